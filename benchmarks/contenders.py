@@ -1,0 +1,88 @@
+"""The calls that are timed. Each takes a draw of x, y and perhaps z, one row per observation."""
+
+import shutil
+import subprocess
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import ennemi
+import numpy as np
+from scipy.stats import gaussian_kde
+from sklearn.covariance import MinCovDet
+from sklearn.feature_selection import mutual_info_regression
+from tigramite.independence_tests.cmiknn import CMIknn
+
+import mutuality as mu
+from mutuality.numerics.scatter import fit_scatter
+from mutuality.parallel import Workers
+
+K = 4
+
+
+def our_ksg(x, y, z=None):
+    return mu.mutual_info(x, y, given=z, estimator="ksg")
+
+
+def our_kernel(x, y):
+    return mu.mutual_info(x, y, estimator="kde-classical")
+
+
+def our_mcd(x, y):
+    with Workers() as workers:
+        return fit_scatter(np.array([x, y]), "mcd", np.random.default_rng(0), workers)
+
+
+def sklearn_ksg(x, y):
+    return mutual_info_regression(x[:, None], y, n_neighbors=K, n_jobs=-1)
+
+
+def sklearn_mcd(x, y):
+    return MinCovDet(random_state=0).fit(np.column_stack([x, y]))
+
+
+def ennemi_ksg(x, y, z=None):
+    return ennemi.estimate_mi(y, x, k=K, cond=z)
+
+
+def tigramite_ksg(*variables):
+    blocks = [np.atleast_2d(variable.T) for variable in variables]
+    roles = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+    test = CMIknn(knn=K, transform="standardize", workers=-1)
+    return test.get_dependence_measure(np.vstack(blocks), roles)
+
+
+def scipy_kernel(x, y):
+    joint, of_x, of_y = (np.log(gaussian_kde(u)(u)) for u in (np.array([x, y]), x, y))
+    return np.mean(joint - of_x - of_y)
+
+
+def in_python(call):
+    """A function from draws to the seconds that `call` takes on each."""
+
+    def seconds(draw):
+        start = time.perf_counter()
+        call(*draw)
+        return time.perf_counter() - start
+
+    return lambda draws: [seconds(draw) for draw in draws]
+
+
+def in_r(package):
+    """The same for an R package, timed inside R. None if it is not installed."""
+    rscript = shutil.which("Rscript")
+    probe = [rscript, "-e", f"library({package})"]
+    if rscript and subprocess.run(probe, capture_output=True, check=False).returncode == 0:
+        return partial(_seconds_in_r, rscript, package)
+    return None
+
+
+def _seconds_in_r(rscript, package, draws):
+    with tempfile.TemporaryDirectory() as folder:
+        data = Path(folder) / "draws"
+        np.array(draws).tofile(data)
+        script = Path(__file__).with_name("peers.R")
+        command = [rscript, script, package, data, str(len(draws[0][0])), str(len(draws))]
+        output = subprocess.run(command, capture_output=True, check=True, text=True).stdout
+    return [float(line) for line in output.split()]

@@ -1,0 +1,124 @@
+"""Times mutuality beside its peers: `make speed`, or `python -m benchmarks.speed [WORD]`.
+
+Every contender gets the same fresh draws and every core. Contenders take turns over several
+rounds, so that a slow spell of the machine hits them alike. The first call of a turn is not counted.
+"""
+
+import os
+import platform
+import sys
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks import contenders as call
+from benchmarks.contenders import in_python, in_r
+from benchmarks.report import print_table
+
+ROUNDS = 3
+
+
+class Job(NamedTuple):
+    name: str
+    draw: Callable
+    repeats: int
+    ours: Callable
+    python_peers: dict
+    python_target: float | None
+    r_peer: str | None = None
+    r_target: float | None = None
+
+
+def pair(shape, rng):
+    x = rng.normal(size=shape)
+    return x, 0.6 * x + 0.8 * rng.normal(size=shape)
+
+
+def conditional(n, rng):
+    z = rng.normal(size=(n, 2))
+    x, y = pair(n, rng)
+    return x + z[:, 0], y + z.sum(axis=1), z
+
+
+def jobs():
+    vectors = {"tigramite": call.tigramite_ksg}
+    conditions = vectors | {"ennemi": call.ennemi_ksg}
+    scalars = conditions | {"scikit-learn": call.sklearn_ksg}
+    for n, repeats, over_python, over_r in [
+        (10**3, 100, 15, 3),
+        (10**5, 5, 30, 8),
+        (10**6, 2, 50, 12),
+    ]:
+        name, draw = f"KSG, two scalars, n = {n:,}", partial(pair, n)
+        yield Job(name, draw, repeats, call.our_ksg, scalars, over_python, "parmigene", over_r)
+    for n, d, target in [(20_000, 3, 5), (5_000, 10, 20)]:
+        name = f"KSG, {d} + {d} dimensions, n = {n:,}"
+        yield Job(name, partial(pair, (n, d)), 3, call.our_ksg, vectors, target)
+    name = "KSG, two scalars given two more, n = 20,000"
+    yield Job(name, partial(conditional, 20_000), 3, call.our_ksg, conditions, 5)
+    name = "Classical kernel, n = 10,000"
+    yield Job(name, partial(pair, 10_000), 2, call.our_kernel, {"SciPy": call.scipy_kernel}, 15)
+    for n, repeats in [(200, 20), (10_000, 3)]:
+        name, peers = f"MCD alone, d = 2, n = {n:,}", {"scikit-learn": call.sklearn_mcd}
+        yield Job(name, partial(pair, n), repeats, call.our_mcd, peers, None, "robustbase", 2)
+
+
+def median_seconds(job, rng):
+    timers = {name: in_python(peer) for name, peer in job.python_peers.items()}
+    timers["mutuality"] = in_python(job.ours)
+    if job.r_peer and (timer := in_r(job.r_peer)):
+        timers[job.r_peer] = timer
+    seconds = {name: [] for name in timers}
+    for _ in range(ROUNDS):
+        draws = [job.draw(rng) for _ in range(job.repeats + 1)]
+        for name, timer in timers.items():
+            seconds[name] += timer(draws)[1:]
+    return {name: float(np.median(times)) for name, times in seconds.items()}
+
+
+def duration(seconds):
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+
+
+def ratio(times, target):
+    verdict = "" if target is None else f" ({target}×{', missed' if times < target else ''})"
+    return f"**{times:.{0 if times >= 20 else 1}f}×**{verdict}"
+
+
+def row(job, rng):
+    seconds = median_seconds(job, rng)
+    ours, ranked = seconds["mutuality"], sorted(job.python_peers, key=seconds.get)
+    cells = [job.name, duration(ours)]
+    cells.append(", ".join(f"{name} {duration(seconds[name])}" for name in ranked))
+    cells.append(ratio(seconds[ranked[0]] / ours, job.python_target))
+    if job.r_peer not in seconds:
+        return [*cells, f"{job.r_peer} is not installed" if job.r_peer else "", ""]
+    in_r_seconds = seconds[job.r_peer]
+    return [
+        *cells,
+        f"{job.r_peer} {duration(in_r_seconds)}",
+        ratio(in_r_seconds / ours, job.r_target),
+    ]
+
+
+def main(word=""):
+    packages = ["numba", "numpy", "scipy", "scikit-learn", "ennemi", "tigramite"]
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    print(", ".join(f"{package} {version(package)}" for package in packages))
+    rng = np.random.default_rng()
+    header = [
+        "Work",
+        "mutuality",
+        "Python peers",
+        "Over the fastest (target)",
+        "R",
+        "Over R (target)",
+    ]
+    print_table(header, (row(job, rng) for job in jobs() if word in job.name))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,64 @@
+"""Puts columns in comparable units."""
+
+import math
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from mutuality.arrays import Floats
+from mutuality.numerics.column import Column
+
+Scale: TypeAlias = Literal["robust", "std", "rank", "none"]
+
+NORMAL_IQR = 1.3489795003921634
+_LARGEST = 1e100  # sums of squares must neither overflow nor vanish
+_WIDEST = 1e300  # leaves room to spread ties
+
+
+def quartiles(ascending: Floats) -> tuple[float, float, float]:
+    quarter = len(ascending) // 4
+    return (
+        ascending.item(quarter),
+        ascending.item(len(ascending) // 2),
+        ascending.item(-1 - quarter),
+    )
+
+
+def require_range(column: Column, label: str, unit: float = math.inf) -> float:
+    """The column's range, which must be within reach of floating-point arithmetic."""
+    extent = column.ascending.item(-1) - column.ascending.item(0)
+    if not extent < min(unit * _LARGEST, _WIDEST):
+        raise ValueError(
+            f"{label} has values too far apart to compute with. "
+            "If an extreme value stands for 'missing', replace it with NaN"
+        )
+    return extent
+
+
+def rescale(column: Column, scale: Scale, seed: int, label: str) -> tuple[Column, Floats | float]:
+    """A tie-free column in new units, and the log of original length per new length."""
+    lower, median, upper = quartiles(column.ascending)
+    unit = (upper - lower) / NORMAL_IQR
+    extent = require_range(column, label, unit)
+    if scale == "rank":
+        return _ranks(column, seed)
+    if scale == "none":
+        if unit < 1 / _LARGEST or extent > _LARGEST:
+            raise ValueError(f"{label} is too large or too small to use with scale='none'")
+        return column, 0.0
+    if scale == "std":
+        unit *= float(np.std((column.ascending - median) / unit))
+    values, ascending = column.values - median, column.ascending - median
+    values /= unit
+    ascending /= unit
+    return Column(values, column.order, ascending), math.log(unit)
+
+
+def _ranks(column: Column, seed: int) -> tuple[Column, Floats]:
+    """Replace values by a sorted uniform sample: evenly spaced ranks would tie in distance."""
+    n = len(column.values)
+    ascending = np.sort(np.random.default_rng(seed).random(n))
+    values, log_units = np.empty(n), np.empty(n)
+    values[column.order] = ascending
+    log_units[column.order] = np.log(np.gradient(column.ascending) / np.gradient(ascending))
+    return Column(values, column.order, ascending), log_units

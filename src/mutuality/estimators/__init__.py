@@ -1,0 +1,34 @@
+"""The estimators, and the names that stand for their default settings."""
+
+from mutuality.data.sample import Sample
+from mutuality.estimators.base import Estimator
+from mutuality.estimators.kde import KDE
+from mutuality.estimators.ksg import KSG
+from mutuality.estimators.zhu_basic import ZhuBasic
+from mutuality.estimators.zhu_ensemble import ZhuEnsemble
+from mutuality.estimators.zhu_mixed import ZhuMixed
+from mutuality.settings import require_choice
+
+__all__ = ["BY_NAME", "KDE", "KSG", "Estimator", "Sample", "ZhuBasic", "ZhuEnsemble", "ZhuMixed"]
+
+BY_NAME: dict[str, Estimator] = {
+    estimator.name: estimator
+    for estimator in (
+        KSG(),
+        ZhuBasic(),
+        ZhuMixed(),
+        ZhuEnsemble(),
+        KDE(scatter="mcd"),
+        KDE(scatter="mve"),
+        KDE(scatter="classical"),
+    )
+}
+
+
+def resolve(estimator: str | Estimator) -> Estimator:
+    if isinstance(estimator, str):
+        require_choice("estimator", estimator, BY_NAME)
+        return BY_NAME[estimator]
+    if not isinstance(estimator, Estimator):
+        raise TypeError(f"estimator must be a name or an object such as KSG(), not {estimator!r}")
+    return estimator

@@ -1,0 +1,44 @@
+"""What every estimator provides."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, get_args
+
+from mutuality.arrays import Floats
+from mutuality.data.sample import Sample
+from mutuality.data.scale import Scale
+from mutuality.settings import require_choice
+
+
+@dataclass(frozen=True)
+class Estimator(ABC):
+    """Settings, and one required method that turns a prepared sample into nats.
+
+    Subclass it as a frozen dataclass, and pass an instance as `estimator=`.
+    """
+
+    # Whether categories, placed far apart along an axis of their own, are handled soundly.
+    takes_categories: ClassVar[bool] = False
+    scale = "robust"  # a subclass may make this a field
+
+    def __post_init__(self) -> None:
+        require_choice("scale", self.scale, get_args(Scale))
+
+    @cached_property
+    def name(self) -> str:
+        """The class name in lower case with hyphens, for results and messages."""
+        return re.sub(r"(?<=[a-z])(?=[A-Z])", "-", type(self).__name__).lower()
+
+    @property
+    def min_rows(self) -> int:
+        return 2
+
+    @abstractmethod
+    def local_mutual_info(self, sample: Sample) -> Floats:
+        """Each row's information between `sample.x` and `sample.y`, given `sample.given`."""
+
+    def local_entropy(self, sample: Sample) -> Floats:
+        """Each row's minus log density of `sample.x`."""
+        raise ValueError(f"{self.name} does not estimate entropy")

@@ -1,0 +1,86 @@
+"""Dadkhah, Midi and Sharipov's kernel estimator, with classical or robust scatter."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+
+from mutuality.arrays import Floats
+from mutuality.data.sample import Sample
+from mutuality.estimators.base import Estimator
+from mutuality.numerics.gaussian_sums import gaussian_sums
+from mutuality.numerics.scatter import Scatter, SingularScatterError, cholesky, fit_scatter, whiten
+from mutuality.settings import require_choice, require_number
+
+# Harrold, Sharma and Sheather's (2001) widening of the reference bandwidth, for independent rows.
+_FACTOR, _SMALL_SAMPLE_FACTOR, _SMALL_SAMPLE = 1.5, 1.8, 200
+_NARROWEST_FACTOR = 1e-6
+
+
+@dataclass(frozen=True)
+class KDE(Estimator):
+    """⟨log p(x, y) - log p(x) - log p(y)⟩, from Gaussian kernels shaped like the scatter S.
+
+    In d dimensions a kernel's covariance is λ² times that space's block of S, with
+    λ = factor · (4 / ((d + 2) n))^(1 / (d + 4)). `scatter` is the sample covariance
+    ("classical") or a reweighted robust fit ("mcd", "mve") that a second cluster or outliers do
+    not inflate. `factor` defaults to 1.5, or 1.8 below 200 rows.
+    """
+
+    scatter: Scatter = "mcd"
+    factor: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_choice("scatter", self.scatter, get_args(Scatter))
+        if self.factor is not None:
+            require_number("factor", self.factor, above=_NARROWEST_FACTOR)
+
+    @cached_property
+    def name(self) -> str:
+        return f"kde-{self.scatter}"
+
+    def local_mutual_info(self, sample: Sample) -> Floats:
+        covariance = self._covariance(sample)
+        terms = self._log_density(sample, covariance, list(range(len(covariance))))
+        for sign, axes in sample.margins:
+            terms -= sign * self._log_density(sample, covariance, axes)
+        return terms
+
+    def local_entropy(self, sample: Sample) -> Floats:
+        covariance = self._covariance(sample)
+        return -self._log_density(sample, covariance, list(range(len(covariance))))
+
+    def _covariance(self, sample: Sample) -> Floats:
+        dimensions = len(sample.joint)
+        is_classical = self.scatter == "classical"
+        needed = dimensions + 2 if is_classical else 2 * (dimensions + 1)
+        if sample.n < needed:
+            raise ValueError(
+                f"too few rows: {sample.n:,}, and {self.name} needs at least {needed:,} "
+                f"for {dimensions} columns"
+            )
+        points = sample.points() if is_classical else sample.shuffled_points()
+        rng = np.random.default_rng(sample.seed)
+        try:
+            _, covariance = fit_scatter(points, self.scatter, rng, sample.workers)
+            cholesky(covariance)
+        except SingularScatterError:
+            rows = "the rows" if is_classical else "half of the rows or more"
+            raise ValueError(
+                f"{self.name} has no bandwidth, because in {rows} one column is a linear "
+                "function of the others. Use a nearest-neighbour estimator, such as 'ksg'"
+            ) from None
+        return covariance
+
+    def _log_density(self, sample: Sample, covariance: Floats, axes: list[int]) -> Floats:
+        n, dimensions = sample.n, len(axes)
+        factor = self.factor or (_SMALL_SAMPLE_FACTOR if n < _SMALL_SAMPLE else _FACTOR)
+        width = factor * (4 / ((dimensions + 2) * n)) ** (1 / (dimensions + 4))
+        bandwidth = width * cholesky(covariance[np.ix_(axes, axes)])
+        points = np.array([column.values for column in sample.space(axes)])
+        sums = gaussian_sums(whiten(points, bandwidth), sample.workers)
+        log_volume = np.log(bandwidth.diagonal()).sum() + dimensions / 2 * math.log(2 * math.pi)
+        return np.asarray(np.log(sums / n) - log_volume)

@@ -1,0 +1,77 @@
+"""Kraskov, Stögbauer and Grassberger (2004), with a condition after Frenzel and Pompe (2007)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from mutuality.arrays import Floats, Integers
+from mutuality.data.sample import Sample
+from mutuality.data.scale import Scale
+from mutuality.estimators.balls import digamma, entropy_terms, information_terms
+from mutuality.estimators.base import Estimator
+from mutuality.numerics.neighbours import (
+    count_in_boxes,
+    count_within,
+    kth_distances,
+    neighbour_extents,
+)
+from mutuality.settings import require_choice, require_integer
+
+
+@dataclass(frozen=True)
+class KSG(Estimator):
+    """The standard nearest-neighbour estimator, under the maximum norm.
+
+    Variant 1 is ψ(k) + ψ(n) - ⟨ψ(a + 1) + ψ(b + 1)⟩, where a and b count the other rows strictly
+    within the k-th joint distance in x and in y. Variant 2 is ψ(k) - 1/k + ψ(n) - ⟨ψ(a) + ψ(b)⟩,
+    counting within or on the smallest box that holds the k neighbours.
+
+    Its entropy is Kozachenko and Leonenko's. A larger `k` trades noise for bias.
+    """
+
+    k: int = 4
+    variant: Literal[1, 2] = 1
+    scale: Scale = "robust"
+
+    takes_categories = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_integer("k", self.k, at_least=1)
+        require_choice("variant", self.variant, (1, 2))
+
+    @property
+    def min_rows(self) -> int:
+        return self.k + 1
+
+    def local_mutual_info(self, sample: Sample) -> Floats:
+        if self.variant == 2:
+            return _box_terms(sample, self.k)
+        return information_terms(sample, [self.k], "max", "digamma")[0].ravel()
+
+    def local_entropy(self, sample: Sample) -> Floats:
+        return entropy_terms(sample.x, [self.k], "max", "digamma", sample.workers)[0].ravel()
+
+
+def _box_terms(sample: Sample, k: int) -> Floats:
+    """Variant 2: a box with a side per variable, whose log mass is ψ(count) - (sides - 1)/count."""
+    radii = kth_distances(sample.joint, [k], "max", sample.workers)[0]
+    half_widths = neighbour_extents(sample.joint, radii, sample.workers)
+    for side in np.split(half_widths, np.cumsum([len(sample.x), len(sample.y)])):
+        side[:] = side.max(axis=0, initial=0.0)
+    constant = -2 / k if sample.given else special.digamma(sample.n) - 1 / k
+    terms = np.full(sample.n, special.digamma(k) + constant)
+    for sign, axes in sample.margins:
+        sides = 2 if sample.given and sign > 0 else 1
+        others = _count_in_margin(sample, axes, half_widths, sides) - 1
+        terms -= sign * (digamma(others) - (sides - 1) / others)
+    return terms
+
+
+def _count_in_margin(sample: Sample, axes: list[int], half_widths: Floats, sides: int) -> Integers:
+    space = sample.space(axes)
+    if sides > 1:
+        return count_in_boxes(space, half_widths[axes], sample.workers)
+    return count_within(space, half_widths[axes[:1]], "max", sample.workers, boundary=True).ravel()

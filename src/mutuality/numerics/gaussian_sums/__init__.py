@@ -1,0 +1,11 @@
+"""Sums of Gaussian kernels over all pairs of rows, in memory linear in n."""
+
+from mutuality.arrays import Floats
+from mutuality.numerics.gaussian_sums import direct, gridded
+from mutuality.parallel import Workers
+
+
+def gaussian_sums(points: Floats, workers: Workers) -> Floats:
+    """For each point u of `points` (axis, row), the sum of exp(-|u - v|²/2) over all points v."""
+    method = gridded if len(points) <= 2 else direct
+    return method.sums(points, workers)

@@ -1,0 +1,18 @@
+"""An exponential made of multiplications, because `exp` itself does not vectorise."""
+
+from mutuality.numerics.jit import inlined
+from mutuality.numerics.lanes import Lanes, smaller
+
+_SQUARINGS = 7
+_LARGEST_EXPONENT = 64.0
+
+
+@inlined
+def exp_minus(exponent: Lanes) -> Lanes:
+    """exp(-exponent) for exponents from 0 to infinity, to an absolute error under 1e-11."""
+    small = smaller(exponent, _LARGEST_EXPONENT) * (-1.0 / 2**_SQUARINGS)
+    power = small * (1 / 120) + 1 / 24
+    power = (((power * small + 1 / 6) * small + 0.5) * small + 1.0) * small + 1.0
+    for _ in range(_SQUARINGS):
+        power = power * power
+    return power

@@ -1,0 +1,147 @@
+"""Nearest neighbours in two dimensions, with no tree to build.
+
+The order along x is cut into strips, and each strip is laid out in order of y. A packet of
+consecutive points slides along its own strip, then along the strips beside it, for as long as
+any lane could still find something nearer.
+"""
+
+import math
+
+import numpy as np
+
+from mutuality.arrays import Floats, Integers, Rows
+from mutuality.numerics.column import Space
+from mutuality.numerics.jit import inlined, kernel
+from mutuality.numerics.lanes import LANES, Lanes, any_lane, broadcast, larger, load, smaller, where
+from mutuality.numerics.neighbours.nearest import offer, reset, worst
+from mutuality.numerics.tree import extend
+from mutuality.parallel import Workers
+
+
+def find_distances(
+    space: Space, ks: Integers, euclidean: bool, distances: Floats, workers: Workers
+) -> None:
+    x, y = space
+    n, k = len(x.values), int(ks[-1])
+    # Fastest by measurement: strips a little wider than a typical neighbour distance.
+    strip_size = LANES * math.ceil(math.sqrt(n * (k + LANES)) / (2 * LANES))
+    shape = (-(-n // strip_size), LANES + strip_size + LANES)
+    strips = np.empty(shape), np.empty(shape), np.empty(shape, np.uint32)
+    _lay_out(*x, y.order, y.ascending, *strips)
+    arguments = *strips, x.ascending, ks, euclidean, distances
+    workers.run(_search, *arguments, size=shape[0], seconds=n * k * 11e-9)
+
+
+@kernel
+def _lay_out(
+    x: Floats,
+    x_order: Rows,
+    x_ascending: Floats,
+    y_order: Rows,
+    y_ascending: Floats,
+    xs: Floats,
+    ys: Floats,
+    rows: Rows,
+) -> None:
+    """Deal the points into strips. Infinite y at both ends of each strip stops every scan."""
+    strips, width = ys.shape
+    strip_size = width - 2 * LANES
+    strip_of = np.empty(len(x), np.uint16)
+    filled = np.empty(strips, np.int64)
+    for strip in range(strips):
+        members = x_order[strip * strip_size : (strip + 1) * strip_size]
+        for member in range(len(members)):
+            strip_of[members[member]] = strip
+        for place in range(LANES):
+            xs[strip, place], ys[strip, place] = 0.0, -np.inf
+        for place in range(LANES + len(members), width):
+            xs[strip, place], ys[strip, place] = 0.0, np.inf
+        filled[strip] = LANES
+    for rank in range(len(x)):
+        row = y_order[rank]
+        home = strip_of[row]
+        slot = np.uint64(filled[home])
+        xs[home, slot], ys[home, slot], rows[home, slot] = x[row], y_ascending[rank], row
+        filled[home] += 1
+
+
+@kernel
+def _search(
+    xs: Floats,
+    ys: Floats,
+    rows: Rows,
+    x_ascending: Floats,
+    ks: Integers,
+    euclidean: bool,
+    distances: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    strips, strip_size = len(ys), ys.shape[1] - 2 * LANES
+    nearest = np.empty((ks[-1], LANES))
+    for home in range(start, stop):
+        end = LANES + min(strip_size, len(x_ascending) - home * strip_size)
+        for first in range(LANES, end, LANES):
+            size = min(LANES, end - first)
+            x, y = load(xs, (home, first)), load(ys, (home, first))
+            reset(nearest, where(y < np.inf, np.inf, -np.inf))  # spare lanes want nothing
+            _slide(xs, ys, home, first + 1, first - 1, x, y, broadcast(0.0), euclidean, nearest)
+            for side in (1, -1):
+                strip = home + side
+                while 0 <= strip < strips:
+                    edge = strip * strip_size if side > 0 else (strip + 1) * strip_size - 1
+                    floor = extend(broadcast(0.0), x - x_ascending[edge], euclidean)
+                    if not any_lane(floor < worst(nearest)):
+                        break
+                    level = _place_of(ys, strip, ys[home, first + size // 2]) - LANES // 2
+                    _slide(xs, ys, strip, level, level - 1, x, y, floor, euclidean, nearest)
+                    strip += side
+            for which in range(len(ks)):
+                for lane in range(size):
+                    distances[which, rows[home, first + lane]] = nearest[ks[which] - 1, lane]
+
+
+@inlined
+def _slide(
+    xs: Floats,
+    ys: Floats,
+    strip: int,
+    up: int,
+    down: int,
+    x: Lanes,
+    y: Lanes,
+    floor: Lanes,
+    euclidean: bool,
+    nearest: Floats,
+) -> None:
+    """Offer each lane the points of a strip, outwards from `up` and `down` plus its own number.
+
+    `floor` is the part of the distance that the way across to this strip already accounts for.
+    """
+    while True:
+        above, below = load(ys, (strip, up)) - y, y - load(ys, (strip, down))
+        at_least = extend(floor, larger(smaller(above, below), 0.0), euclidean)
+        if not any_lane(at_least < worst(nearest)):
+            return
+        offer(
+            nearest,
+            _length(load(xs, (strip, up)) - x, above, euclidean),
+            _length(load(xs, (strip, down)) - x, below, euclidean),
+        )
+        up, down = min(up + 1, ys.shape[1] - LANES), max(down - 1, 0)
+
+
+@inlined
+def _length(across: Lanes, along: Lanes, euclidean: bool) -> Lanes:
+    return extend(across * across if euclidean else abs(across), along, euclidean)
+
+
+@inlined
+def _place_of(ys: Floats, strip: int, y: float) -> int:
+    """The first place in a strip at or above `y`."""
+    below, span = 0, ys.shape[1] - 1
+    while span > 1:
+        half = span >> 1
+        below += half * (ys[np.uint64(strip), np.uint64(below + half)] < y)
+        span -= half
+    return below + 1

@@ -1,0 +1,74 @@
+"""The one place that starts threads.
+
+Kernels are serial, release the GIL, and write each result from its own inputs alone, so the
+number of workers never changes a bit of the answer.
+"""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self, TypeVar
+
+from mutuality.settings import require_integer
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_SECONDS_WORTH_THREADS = 0.7e-3  # what starting and waking a pool costs
+_SECONDS_PER_CHUNK = 0.05  # short enough that Ctrl-C is answered at once
+_CHUNKS_PER_WORKER = 4  # evens out chunks of unequal cost
+
+
+class Workers:
+    """The threads of one call, started only when a step is long enough to repay them."""
+
+    def __init__(self, count: int | None = None) -> None:
+        if count == -1:
+            count = None
+        if count is not None:
+            require_integer("workers", count, at_least=1)
+        self._requested = count
+        self._pool: ThreadPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    @property
+    def count(self) -> int:
+        return self._requested or _usable_cores()
+
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], seconds_each: float
+    ) -> list[Result]:
+        """Apply `function` to every item. `seconds_each` need only be a rough guess."""
+        if len(items) * seconds_each < _SECONDS_WORTH_THREADS or min(len(items), self.count) < 2:
+            return [function(item) for item in items]
+        self._pool = self._pool or ThreadPoolExecutor(self.count, "mutuality")
+        return list(self._pool.map(function, items))
+
+    def run(
+        self, kernel: Callable[..., None], *arguments: object, size: int, seconds: float
+    ) -> None:
+        """Call `kernel(*arguments, start, stop)` on chunks that together cover `range(size)`."""
+        if seconds < _SECONDS_WORTH_THREADS:
+            kernel(*arguments, 0, size)
+            return
+        wanted = max(seconds / _SECONDS_PER_CHUNK, _CHUNKS_PER_WORKER * self.count)
+        step = math.ceil(size / wanted)
+        starts = range(0, size, step)
+        self.map(
+            lambda start: kernel(*arguments, start, min(start + step, size)),
+            starts,
+            seconds / len(starts),
+        )
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

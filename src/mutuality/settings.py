@@ -1,0 +1,36 @@
+"""Checks on settings, worded the same way everywhere."""
+
+import difflib
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+
+
+def require_integer(name: str, value: object, *, at_least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if int(value) < at_least:
+        raise ValueError(f"{name} must be at least {at_least}, not {value}")
+
+
+def require_number(name: str, value: object, *, above: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, float | Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not above < float(value) < math.inf:
+        raise ValueError(f"{name} must be a finite number above {above:g}, not {value}")
+
+
+def require_choice(name: str, value: object, choices: Collection[object]) -> None:
+    if value not in tuple(choices):
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(
+            f"{name} must be one of {listed}, not {value!r}.{suggestion(value, choices)}"
+        )
+
+
+def suggestion(typed: object, choices: Collection[object]) -> str:
+    """A sentence naming the choices nearest to what was typed, or nothing."""
+    by_lower_case = {str(choice).lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(typed).lower(), by_lower_case)
+    listed = " or ".join(repr(by_lower_case[match]) for match in nearest)
+    return f" Did you mean {listed}?" if nearest else ""
