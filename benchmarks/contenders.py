@@ -35,7 +35,7 @@ def our_mcd(x, y):
 
 
 def sklearn_ksg(x, y):
-    return mutual_info_regression(x[:, None], y, n_neighbors=K, n_jobs=-1)
+    return mutual_info_regression(x[:, None], y, n_neighbors=K)  # n_jobs only spreads features
 
 
 def sklearn_mcd(x, y):

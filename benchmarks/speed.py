@@ -1,7 +1,7 @@
 """Times mutuality beside its peers: `make speed`, or `python -m benchmarks.speed [WORD]`.
 
 Every contender gets the same fresh draws and every core. Contenders take turns over several
-rounds, so that a slow spell of the machine hits them alike. The first call of a turn is not counted.
+rounds, so that a slow spell of the machine hits them alike. A turn's first call is not counted.
 """
 
 import os

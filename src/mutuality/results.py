@@ -55,7 +55,7 @@ class MutualInfo(Estimate):
     def correlation(self) -> float:
         """√(1 - e^(-2I)), from 0 to 1. For a Gaussian pair it is the size of Pearson's r."""
         nats = max(self.value * math.log(self.base), 0.0)
-        return abs(math.expm1(-2 * nats)) ** 0.5
+        return math.sqrt(abs(math.expm1(-2 * nats)))
 
     def to_dict(self) -> dict[str, Any]:
         return {"value": self.value, "correlation": self.correlation} | super().to_dict()

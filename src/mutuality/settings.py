@@ -7,14 +7,14 @@ from numbers import Integral, Real
 
 
 def require_integer(name: str, value: object, *, at_least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, int | Integral):
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     if int(value) < at_least:
         raise ValueError(f"{name} must be at least {at_least}, not {value}")
 
 
 def require_number(name: str, value: object, *, above: float) -> None:
-    if isinstance(value, bool) or not isinstance(value, float | Real):
+    if isinstance(value, bool) or not isinstance(value, (float, Real)):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not above < float(value) < math.inf:
         raise ValueError(f"{name} must be a finite number above {above:g}, not {value}")

@@ -5,42 +5,66 @@ units leaves every estimate as it was.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mutuality.arrays import Integers, Rows
+from mutuality.arrays import Integers
 from mutuality.data.levels import Levels
-from mutuality.numerics.column import sort_column
+from mutuality.numerics.column import Column, sort_column
+from mutuality.numerics.jit import inlined, kernel
 
 Hashes = NDArray[np.uint64]
 
 
-def column_order(levels: Sequence[Levels]) -> list[int]:
-    """Columns sorted by a fingerprint of how each one's ranks pair up with all the others'."""
-    own = [_mix(column.of_row.view(np.uint64)) for column in levels]
-    together = _mix(np.sum(own, axis=0, dtype=np.uint64))
-    fingerprints = [int(_mix(hashes + together).sum()) for hashes in own]
-    return sorted(range(len(levels)), key=fingerprints.__getitem__)
+class CanonicalOrder(NamedTuple):
+    turns: list[int]  # each column's place
+    rows: Column  # pseudo-random keys, which only identical rows share
+    fingerprint: int  # of the whole table
 
 
-def row_keys(levels: Sequence[Levels]) -> Integers:
-    """A pseudo-random key for each row. Rows share a key when they are identical."""
-    hashes = np.zeros(len(levels[0].of_row), np.uint64)
-    for column in column_order(levels):
-        hashes = _mix(hashes + levels[column].of_row.view(np.uint64))
-    return hashes.view(np.int64)
+def canonical_order(levels: Sequence[Levels]) -> CanonicalOrder:
+    n = len(levels[0].of_row)
+    unordered = np.zeros(n, np.uint64)
+    for column in levels:
+        _add_hashes(unordered, column.of_row)
+    # A column's fingerprint is how its ranks pair up with those of all the others.
+    fingerprints = [_fingerprint(unordered, column.of_row) for column in levels]
+    order = sorted(range(len(levels)), key=fingerprints.__getitem__)
+    keys = np.zeros(n, np.uint64)
+    for index in order:
+        _chain_hashes(keys, levels[index].of_row)
+    turns = [order.index(index) for index in range(len(levels))]
+    return CanonicalOrder(
+        turns, sort_column(keys.view(np.int64).astype(np.float64)), min(fingerprints) % 2**64
+    )
 
 
-def row_order(levels: Sequence[Levels]) -> Rows:
-    """The rows in a scrambled order, identical ones side by side."""
-    return sort_column(row_keys(levels).astype(np.float64)).order
+@kernel
+def _add_hashes(hashes: Hashes, ranks: Integers) -> None:
+    for row in range(len(ranks)):
+        hashes[row] += _scramble(np.uint64(ranks[row]))
 
 
-def _mix(numbers: Hashes) -> Hashes:
-    """The SplitMix64 scrambler, which is one to one."""
-    numbers = numbers + np.uint64(0x9E3779B97F4A7C15)
-    for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        numbers ^= numbers >> np.uint64(shift)
-        numbers *= np.uint64(multiplier)
-    return numbers ^ (numbers >> np.uint64(31))
+@kernel
+def _chain_hashes(hashes: Hashes, ranks: Integers) -> None:
+    for row in range(len(ranks)):
+        hashes[row] = _scramble(hashes[row] + np.uint64(ranks[row]))
+
+
+@kernel
+def _fingerprint(hashes: Hashes, ranks: Integers) -> int:
+    total = np.uint64(0)
+    for row in range(len(ranks)):
+        total += _scramble(hashes[row] + np.uint64(ranks[row]))
+    return int(total)
+
+
+@inlined
+def _scramble(number: np.uint64) -> np.uint64:
+    """The SplitMix64 mixer, which is one to one."""
+    number += np.uint64(0x9E3779B97F4A7C15)
+    number = (number ^ number >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    number = (number ^ number >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return number ^ number >> np.uint64(31)

@@ -18,7 +18,7 @@ def complete_rows(
     complete = None
     for variable in variables:
         finite = np.isfinite(variable.values)
-        if finite.all():
+        if np.count_nonzero(finite) == len(finite):
             continue
         if (infinite := np.isinf(variable.values)).any():
             raise ValueError(

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mutuality.arrays import Floats, Integers
-from mutuality.data.scale import quartiles
-from mutuality.numerics.column import Column, smallest_step
+from mutuality.arrays import Floats, Integers, Rows
+from mutuality.data.scale import interquartile_range
+from mutuality.numerics.column import Column
+from mutuality.numerics.jit import kernel
 
-# Values this close, relative to the spread, differ only by arithmetic, like 0.3 and 0.1 + 0.2.
-_SAME_VALUE = 1e-13
+# Values this close, for their size and for the column's spread, differ only by arithmetic,
+# like 0.3 and 0.1 + 0.2.
+_SAME_VALUE = 1e-11
 
 
 class Levels(NamedTuple):
@@ -18,20 +20,30 @@ class Levels(NamedTuple):
     of_row: Integers
 
 
-def has_ties(column: Column) -> bool:
-    return smallest_step(column.ascending) <= _tolerance(column)
-
-
 def find_levels(column: Column) -> Levels:
-    is_new = np.ones(len(column.values), np.bool_)
-    np.greater(np.diff(column.ascending), _tolerance(column), out=is_new[1:])
-    firsts = np.flatnonzero(is_new)
-    counts = np.diff(firsts, append=len(is_new))
-    of_row = np.empty(len(is_new), np.int64)
-    of_row[column.order] = np.repeat(np.arange(len(firsts)), counts)
-    return Levels(column.ascending[firsts], counts, of_row)
+    n = len(column.values)
+    values, counts, of_row = np.empty(n), np.zeros(n, np.int64), np.empty(n, np.int64)
+    spread = interquartile_range(column)
+    found = _group(column.ascending, column.order, spread, values, counts, of_row)
+    return Levels(values[:found], counts[:found], of_row)
 
 
-def _tolerance(column: Column) -> float:
-    lower, _, upper = quartiles(column.ascending)
-    return _SAME_VALUE * (upper - lower)
+@kernel
+def _group(
+    ascending: Floats,
+    order: Rows,
+    spread: float,
+    values: Floats,
+    counts: Integers,
+    of_row: Integers,
+) -> int:
+    level = 0
+    values[0] = ascending[0]
+    for place in range(len(ascending)):
+        value = ascending[place]
+        if value - values[level] > _SAME_VALUE * min(abs(value), spread):
+            level += 1
+            values[level] = value
+        counts[level] += 1
+        of_row[order[place]] = level
+    return level + 1

@@ -1,21 +1,20 @@
 """From the caller's data to a `Sample`: read, drop gaps and copies, spread ties, rescale."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias, get_args
 
 import numpy as np
 
 from mutuality.arrays import Flags, Floats
-from mutuality.data.canonical import column_order, row_order
-from mutuality.data.copies import Duplicates, find_copies
+from mutuality.data.canonical import CanonicalOrder, canonical_order
+from mutuality.data.copies import Duplicates, find_originals
 from mutuality.data.gaps import NanPolicy, complete_rows
-from mutuality.data.levels import Levels, find_levels, has_ties
+from mutuality.data.levels import Levels, find_levels
 from mutuality.data.sample import Sample
 from mutuality.data.scale import Scale, require_range, rescale
 from mutuality.data.ties import spread_categories, spread_numbers
 from mutuality.data.variables import Categorical, Role, Variable, read_arguments
-from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, sort_column
+from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, has_ties, sort_column
 from mutuality.parallel import Workers
 from mutuality.settings import require_choice, require_integer
 
@@ -35,8 +34,7 @@ class Needs(Protocol):
     def min_rows(self) -> int: ...
 
 
-@dataclass(frozen=True)
-class Prepared:
+class Prepared(NamedTuple):
     sample: Sample  # constant columns are left out, so x or y may have none
     n: int
     used: Flags | None  # which of the input rows the sample holds; None for all
@@ -49,6 +47,7 @@ class _Entry(NamedTuple):
     variable: Variable
     column: Column
     is_tied: bool
+    log_unit: Floats | float = 0.0
 
 
 def prepare(
@@ -64,37 +63,31 @@ def prepare(
     require_choice("duplicates", duplicates, _DUPLICATES)
     seed = _seed(rng)
     notes: list[str] = []
-    log_units: list[Floats | float] = []
 
     variables = read_arguments(arguments, categorical)
     used = complete_rows(variables, nan_policy, notes)
     entries = _sort(variables, used, estimator, workers)
     n = len(entries[0].column.values)
-
     if any(entry.is_tied for entry in entries):
-        levels = [find_levels(entry.column) for entry in entries]
-        copies = find_copies(levels, duplicates, notes)
-        if copies.any():
+        levels, order = _find_ties(entries, workers)
+        if (originals := find_originals(levels, order.rows, duplicates, notes)) is not None:
             used = np.ones(n, np.bool_) if used is None else used
-            used[used] = ~copies
-            entries = _sort(variables, used, estimator, workers)
-            n = len(entries[0].column.values)
-            levels = [find_levels(entry.column) for entry in entries]
-        entries = _spread_ties(entries, levels, seed, log_units, notes, workers)
+            used[used] = originals
+            entries, n = _sort(variables, used, estimator, workers), int(originals.sum())
+            levels, order = _find_ties(entries, workers)
+        notes.extend(filter(None, map(_note_on_ties, variables, levels)))
+        entries = _spread_ties(entries, levels, order, seed, workers)
 
-    def scaled(entry: _Entry) -> tuple[Column, Floats | float]:
-        if entry.variable.is_category:
-            return entry.column, 0.0
-        return rescale(entry.column, estimator.scale, seed, entry.variable.label)
-
-    spaces: dict[Role, list[Column]] = {"x": [], "y": [], "given": []}
-    for entry, (column, log_unit) in zip(
-        entries, workers.map(scaled, entries, n * 4e-9), strict=True
-    ):
-        spaces[entry.variable.role].append(column)
-        log_units.append(log_unit)
-    categories = [entry.variable.label for entry in entries if entry.variable.is_category]
-    sample = Sample(spaces["x"], spaces["y"], spaces["given"], seed, workers)
+    sample = Sample([], [], [], seed, workers)
+    log_units, categories = [], []
+    for variable, column, _, log_unit in entries:
+        if variable.is_category:
+            categories.append(variable.label)
+            getattr(sample, variable.role).append(column)
+        else:
+            scaled, log_scale = rescale(column, estimator.scale, seed, variable.label)
+            getattr(sample, variable.role).append(scaled)
+            log_units += [log_unit, log_scale]
     return Prepared(sample, n, used, log_units, categories, notes)
 
 
@@ -102,7 +95,7 @@ def _seed(rng: Rng) -> int:
     if rng is None or isinstance(rng, np.random.Generator):
         return int(np.random.default_rng(rng).integers(2**63))
     require_integer("rng, unless it is a NumPy Generator or None,", rng, at_least=0)
-    return rng
+    return int(rng)
 
 
 def _sort(
@@ -121,43 +114,47 @@ def _sort(
     def sort(variable: Variable) -> _Entry:
         column = sort_column(variable.values if used is None else variable.values[used])
         require_range(column, variable.label)
-        return _Entry(variable, column, variable.is_category or has_ties(column))
+        return _Entry(variable, column, variable.is_category or has_ties(column.ascending))
 
     return workers.map(sort, variables, n * SORT_SECONDS_PER_ROW)
 
 
+def _find_ties(entries: list[_Entry], workers: Workers) -> tuple[list[Levels], CanonicalOrder]:
+    columns = [entry.column for entry in entries]
+    levels = workers.map(find_levels, columns, len(columns[0].values) * 5e-9)
+    return levels, canonical_order(levels)
+
+
 def _spread_ties(
-    entries: list[_Entry],
-    levels: list[Levels],
-    seed: int,
-    log_units: list[Floats | float],
-    notes: list[str],
-    workers: Workers,
+    entries: list[_Entry], levels: list[Levels], order: CanonicalOrder, seed: int, workers: Workers
 ) -> list[_Entry]:
     """The entries without ties, and without the constant ones."""
-    rows, turns = row_order(levels), column_order(levels)
+    rows = order.rows.order
+    # Each table gets its own draws, so that their noise averages out over many tables.
+    draws_by_turn = np.random.default_rng(seed ^ order.fingerprint).random(
+        (len(entries), len(rows))
+    )
 
-    def spread(index: int) -> tuple[_Entry, Floats | float]:
-        entry = entries[index]
-        if not entry.is_tied:
-            return entry, 0.0
+    def spread(index: int) -> _Entry:
+        variable = entries[index].variable
+        if not entries[index].is_tied:
+            return entries[index]
         draws = np.empty(len(rows))
-        draws[rows] = np.random.default_rng([seed, turns.index(index)]).random(len(rows))
-        method = spread_categories if entry.variable.is_category else spread_numbers
+        draws[rows] = draws_by_turn[order.turns[index]]
+        method = spread_categories if variable.is_category else spread_numbers
         values, log_unit = method(levels[index], draws)
-        return entry._replace(column=sort_column(values)), log_unit
+        return _Entry(variable, sort_column(values), False, log_unit)
 
-    notes.extend(_tie_note(*pair) for pair in zip(entries, levels, strict=True) if pair[0].is_tied)
     varying = [index for index, column in enumerate(levels) if len(column.values) > 1]
-    results = workers.map(spread, varying, len(rows) * 2 * SORT_SECONDS_PER_ROW)
-    log_units.extend(log_unit for _, log_unit in results)
-    return [entry for entry, _ in results]
+    return workers.map(spread, varying, len(rows) * 2 * SORT_SECONDS_PER_ROW)
 
 
-def _tie_note(entry: _Entry, levels: Levels) -> str:
-    label, count = entry.variable.label, len(levels.values)
+def _note_on_ties(variable: Variable, levels: Levels) -> str | None:
+    label, count = variable.label, len(levels.values)
     if count == 1:
         return f"{label} is constant, so it carries no information."
-    if entry.variable.is_category:
+    if variable.is_category:
         return f"{label} was read as {count:,} categories."
-    return f"{label} has {count:,} distinct values; ties were spread within their rounding step."
+    if count < len(levels.of_row):
+        return f"{label} has {count:,} distinct values; ties were spread over their rounding step."
+    return None

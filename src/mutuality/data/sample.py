@@ -1,18 +1,17 @@
 """What an estimator is given."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.data.canonical import row_order
+from mutuality.data.canonical import canonical_order
 from mutuality.data.levels import find_levels
 from mutuality.numerics.column import Column
 from mutuality.parallel import Workers
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     """Complete rows of finite, scaled, tie-free columns. Estimators must not modify them.
 
     For an entropy only `x` has columns. Each column has `.values` in row order, their sorting
@@ -54,4 +53,5 @@ class Sample:
 
     def shuffled_points(self) -> Floats:
         """The same, with the rows in a pseudo-random order that their input order cannot affect."""
-        return self.points().take(row_order([find_levels(c) for c in self.joint]), axis=1)
+        rows = canonical_order([find_levels(column) for column in self.joint]).rows
+        return self.points().take(rows.order, axis=1)

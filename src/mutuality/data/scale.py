@@ -15,13 +15,9 @@ _LARGEST = 1e100  # sums of squares must neither overflow nor vanish
 _WIDEST = 1e300  # leaves room to spread ties
 
 
-def quartiles(ascending: Floats) -> tuple[float, float, float]:
-    quarter = len(ascending) // 4
-    return (
-        ascending.item(quarter),
-        ascending.item(len(ascending) // 2),
-        ascending.item(-1 - quarter),
-    )
+def interquartile_range(column: Column) -> float:
+    quarter = len(column.values) // 4
+    return column.ascending.item(-1 - quarter) - column.ascending.item(quarter)
 
 
 def require_range(column: Column, label: str, unit: float = math.inf) -> float:
@@ -37,21 +33,17 @@ def require_range(column: Column, label: str, unit: float = math.inf) -> float:
 
 def rescale(column: Column, scale: Scale, seed: int, label: str) -> tuple[Column, Floats | float]:
     """A tie-free column in new units, and the log of original length per new length."""
-    lower, median, upper = quartiles(column.ascending)
-    unit = (upper - lower) / NORMAL_IQR
-    extent = require_range(column, label, unit)
     if scale == "rank":
         return _ranks(column, seed)
+    unit = interquartile_range(column) / NORMAL_IQR
+    extent = require_range(column, label, unit)
     if scale == "none":
         if unit < 1 / _LARGEST or extent > _LARGEST:
             raise ValueError(f"{label} is too large or too small to use with scale='none'")
         return column, 0.0
     if scale == "std":
-        unit *= float(np.std((column.ascending - median) / unit))
-    values, ascending = column.values - median, column.ascending - median
-    values /= unit
-    ascending /= unit
-    return Column(values, column.order, ascending), math.log(unit)
+        unit *= float(np.std(column.ascending / unit))  # squaring raw values could overflow
+    return Column(column.values / unit, column.order, column.ascending / unit), math.log(unit)
 
 
 def _ranks(column: Column, seed: int) -> tuple[Column, Floats]:

@@ -4,15 +4,19 @@ The intervals do not overlap and the draws are independent of the data. The orig
 be read off the new one, so the mutual information is exactly what it was.
 """
 
+import math
+
 import numpy as np
 
-from mutuality.arrays import Floats
+from mutuality.arrays import Floats, Integers
 from mutuality.data.levels import Levels
 from mutuality.data.scale import NORMAL_IQR
+from mutuality.numerics.jit import inlined, kernel
 
 # In robust standard deviations: a row's neighbours share its category whenever enough do.
 _CATEGORY_WIDTH, _CATEGORY_SPACING = 0.125, 1024.0
-_LEAST_RELATIVE_WIDTH = 1e-9  # so that a far-off sentinel's interval still holds many floats
+_ROOM = 3  # an atom's own width, and as much again on each side so that its edges do not blur
+_LEAST_RELATIVE_WIDTH = 1e-9  # every interval must hold many floats, wherever it lies
 
 
 def spread_categories(levels: Levels, draws: Floats) -> tuple[Floats, float]:
@@ -25,24 +29,47 @@ def spread_numbers(levels: Levels, draws: Floats) -> tuple[Floats, Floats]:
     A tied value is spread over its rounding step, the gap to the nearest other value. An atom,
     such as the zeros in rainfall, has no such room, so the values beside it are moved away.
     """
-    median, interquartile = _centre_and_spread(levels)
-    centres = levels.values - levels.values[median]
-    gaps = np.diff(levels.values)
-    steps = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
-    share = (levels.counts - 1) / len(draws)
-    needed = np.maximum(share * interquartile / NORMAL_IQR, np.abs(centres) * _LEAST_RELATIVE_WIDTH)
-    is_tied = levels.counts > 1
-    widths = np.where(is_tied, np.maximum(np.minimum(steps, interquartile), needed), 0.0)
-    overlaps = np.maximum((widths[1:] + widths[:-1]) / 2 - gaps, 0.0)
-    centres[median + 1 :] += overlaps[median:].cumsum()
-    centres[:median] -= overlaps[:median][::-1].cumsum()[::-1]
-    log_units = np.log(steps) - np.log(np.where(is_tied, widths, steps))
-    spread = centres[levels.of_row] + (draws - 0.5) * widths[levels.of_row]
-    return spread, log_units[levels.of_row]
+    starts, widths, log_units = np.empty((3, len(levels.values)))
+    _lay_out_intervals(levels.values, levels.counts, len(draws), starts, widths, log_units)
+    return starts[levels.of_row] + draws * widths[levels.of_row], log_units[levels.of_row]
 
 
-def _centre_and_spread(levels: Levels) -> tuple[int, float]:
-    """The median level and the interquartile range, which no single atom can shrink to zero."""
-    cumulative = np.minimum(levels.counts, np.partition(levels.counts, -2)[-2]).cumsum()
-    lower, median, upper = cumulative.searchsorted(np.array([0.25, 0.5, 0.75]) * cumulative[-1])
-    return int(median), float(levels.values[upper] - levels.values[lower])
+@kernel
+def _lay_out_intervals(
+    values: Floats, counts: Integers, n: int, starts: Floats, widths: Floats, log_units: Floats
+) -> None:
+    median = _quantile_level(counts, 0.5)
+    interquartile = values[_quantile_level(counts, 0.75)] - values[_quantile_level(counts, 0.25)]
+    spread = interquartile / NORMAL_IQR
+    for level in range(len(values)):
+        below = values[level] - values[level - 1] if level > 0 else np.inf
+        above = values[level + 1] - values[level] if level + 1 < len(values) else np.inf
+        step = min(below, above)
+        least = (abs(values[level] - values[median]) + spread) * _LEAST_RELATIVE_WIDTH
+        if counts[level] > 1:
+            least = max(least, (counts[level] - 1) / n * spread)
+            widths[level] = cell = max(min(step, interquartile), least)
+        else:
+            widths[level], cell = least, max(step, least)
+        log_units[level] = 0.0 if cell == step else math.log(step) - math.log(cell)
+    starts[median] = -widths[median] / 2
+    for side in (1, -1):
+        moved = 0.0
+        for level in range(median + side, len(values) if side > 0 else -1, side):
+            gap = abs(values[level] - values[level - side])
+            moved += _ROOM * max((widths[level] + widths[level - side]) / 2 - gap, 0.0)
+            starts[level] = values[level] - values[median] + side * moved - widths[level] / 2
+
+
+@inlined
+def _quantile_level(counts: Integers, share: float) -> int:
+    """The commonest level counts only as much as the next, so no atom holds both quartiles."""
+    most = next_most = total = 0
+    for level in range(len(counts)):
+        most, next_most = max(most, counts[level]), max(next_most, min(most, counts[level]))
+        total += counts[level]
+    level, seen = 0, min(counts[0], next_most)
+    while seen < share * (total - most + next_most):
+        level += 1
+        seen += min(counts[level], next_most)
+    return level

@@ -1,4 +1,4 @@
-"""Turns one column of any type into floats: NaN for missing, seconds for times, codes for labels."""
+"""Turns a column into floats: NaN for missing, seconds for times, codes for labels."""
 
 import datetime
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.ti
 
 def as_floats(array: Any, label: str, is_category: bool) -> tuple[Floats, bool]:
     """The column as floats, and whether they stand for categories, by type or as declared."""
-    if np.ma.isMaskedArray(array):
+    if isinstance(array, np.ma.MaskedArray):
         present = ~np.ma.getmaskarray(array)
         values = np.full(len(array), np.nan)
         values[present], is_category = as_floats(array.data[present], label, is_category)
@@ -31,7 +31,8 @@ def as_floats(array: Any, label: str, is_category: bool) -> tuple[Floats, bool]:
             and np.abs(array, dtype=float).max() > _LARGEST_EXACT_INTEGER
         ):
             array = (array - array.min()).astype(np.uint64)  # keep the differences exact
-        return np.require(array, np.float64, ["C", "W", "A", "E"]), kind == "b"
+        # Kernels compile anew for a strided or read-only array, so those are copied.
+        return array.astype(np.float64, copy=not array.flags.carray), kind == "b"
     if kind in "mM":
         if np.datetime_data(array.dtype)[0] in "YM":
             array = array.astype(f"{kind}8[s]")
@@ -50,7 +51,8 @@ def _objects_as_floats(cells: Sequence[Any], label: str, is_category: bool) -> t
     if 0 < len(numbers) < len(distinct):
         stray = next(cell for cell in distinct if not _is_number(cell))
         raise ValueError(
-            f"{label} mixes numbers with {stray!r}. Make it all numbers (None for missing) or all text"
+            f"{label} mixes numbers with {stray!r}. Replace it with None if it means missing, "
+            "or name the column in categorical= if all are labels"
         )
     if numbers:
         codes, is_category = np.array(numbers, np.float64), False
@@ -80,5 +82,5 @@ def _is_number(cell: object) -> bool:
 
 def is_missing(cell: Any) -> bool:
     # NaN and NaT differ from themselves, and pandas' NA answers with itself.
-    is_itself = cell == cell  # noqa: PLR0124
+    is_itself = cell == cell
     return cell is None or not (is_itself is True or is_itself is np.True_)

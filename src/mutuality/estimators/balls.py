@@ -1,16 +1,15 @@
 """Densities from the number of points in a ball, shared by the nearest-neighbour estimators."""
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
-from scipy import special
 
-from mutuality.arrays import Floats, Integers
+from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.numerics.column import Space
+from mutuality.numerics.digamma import add_digamma, digamma
 from mutuality.numerics.neighbours import Norm, count_within, kth_distances
 from mutuality.parallel import Workers
 from mutuality.settings import require_choice
@@ -33,21 +32,22 @@ def information_terms(
     """
     joint = sample.joint
     radii = kth_distances(joint, ks, norm, sample.workers)
-    constant = -_log_unit_volume(len(joint), norm)
-    if not sample.given:
-        constant += _log_number(sample.n, form)
-    terms = np.empty_like(radii)
-    for row, k in zip(terms, ks, strict=True):
-        row.fill(_log_number(k, form) + constant)
+    terms = np.empty(radii.shape)
+    constant = 0.0 if sample.given else _log_number(sample.n, form)
+    constant -= _log_volume(len(joint), 1.0, norm)
+    for which, k in enumerate(ks):
+        terms[which] = _log_number(k, form)
     for sign, axes in sample.margins:
-        space, reach = [joint[axis] for axis in axes], radii
-        log_volume = _log_unit_volume(len(axes), norm)
-        if norm == "euclidean":
-            shrinkage = math.sqrt((len(axes) + 2) / (len(joint) + 2))
-            reach, log_volume = radii * shrinkage, log_volume + len(axes) * math.log(shrinkage)
-        log_density = _log_counts(space, reach, norm, form, sample.workers)
-        log_density -= log_volume
-        (np.subtract if sign > 0 else np.add)(terms, log_density, out=terms)
+        space = [joint[axis] for axis in axes]
+        shrinkage = 1.0 if norm == "max" else math.sqrt((len(axes) + 2) / (len(joint) + 2))
+        reach = radii if norm == "max" else radii * shrinkage
+        counts = count_within(space, reach, norm, sample.workers, boundary=form == "log")
+        if form == "log":
+            terms -= sign * np.log(np.maximum(counts - 1, 1))
+        else:
+            add_digamma(terms, -sign, counts)
+        constant += sign * _log_volume(len(axes), shrinkage, norm)
+    terms += constant
     return terms, radii
 
 
@@ -57,30 +57,14 @@ def entropy_terms(
     """For each k, every row's minus log density and the radius that it rests on (Eq. 26)."""
     radii = kth_distances(space, ks, norm, workers)
     log_shares = np.array([[_log_number(k, form) - _log_number(radii.shape[1], form)] for k in ks])
-    return len(space) * np.log(radii) + (_log_unit_volume(len(space), norm) - log_shares), radii
-
-
-def digamma(counts: Integers) -> Floats:
-    return _digamma_table(1 << int(counts.max()).bit_length()).take(counts)
-
-
-@functools.cache
-def _digamma_table(size: int) -> Floats:
-    return special.digamma(np.arange(size, dtype=np.float64))
+    return len(space) * np.log(radii) + (_log_volume(len(space), 1.0, norm) - log_shares), radii
 
 
 def _log_number(count: int, form: Form) -> float:
-    return float(special.digamma(float(count))) if form == "digamma" else math.log(count)
+    return digamma(int(count)) if form == "digamma" else math.log(count)
 
 
-def _log_counts(space: Space, radii: Floats, norm: Norm, form: Form, workers: Workers) -> Floats:
-    if form == "digamma":
-        return digamma(count_within(space, radii, norm, workers))
-    others = count_within(space, radii, norm, workers, boundary=True) - 1
-    return np.log(np.maximum(others, 1))
-
-
-def _log_unit_volume(dimensions: int, norm: Norm) -> float:
+def _log_volume(dimensions: int, radius: float, norm: Norm) -> float:
     if norm == "max":
-        return dimensions * math.log(2)
-    return dimensions / 2 * math.log(math.pi) - math.lgamma(dimensions / 2 + 1)
+        return dimensions * math.log(2 * radius)
+    return dimensions / 2 * math.log(math.pi * radius**2) - math.lgamma(dimensions / 2 + 1)

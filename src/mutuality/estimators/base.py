@@ -2,7 +2,6 @@
 
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, get_args
 
@@ -12,7 +11,6 @@ from mutuality.data.scale import Scale
 from mutuality.settings import require_choice
 
 
-@dataclass(frozen=True)
 class Estimator(ABC):
     """Settings, and one required method that turns a prepared sample into nats.
 
@@ -21,7 +19,7 @@ class Estimator(ABC):
 
     # Whether categories, placed far apart along an axis of their own, are handled soundly.
     takes_categories: ClassVar[bool] = False
-    scale = "robust"  # a subclass may make this a field
+    scale: Scale = "robust"  # a subclass may repeat this line to make it a setting
 
     def __post_init__(self) -> None:
         require_choice("scale", self.scale, get_args(Scale))

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import special
 
-from mutuality.arrays import Floats, Integers
+from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.data.scale import Scale
-from mutuality.estimators.balls import digamma, entropy_terms, information_terms
+from mutuality.estimators.balls import entropy_terms, information_terms
 from mutuality.estimators.base import Estimator
+from mutuality.numerics.digamma import add_digamma, digamma
 from mutuality.numerics.neighbours import (
     count_in_boxes,
     count_within,
@@ -48,7 +48,7 @@ class KSG(Estimator):
 
     def local_mutual_info(self, sample: Sample) -> Floats:
         if self.variant == 2:
-            return _box_terms(sample, self.k)
+            return _box_terms(sample, int(self.k))
         return information_terms(sample, [self.k], "max", "digamma")[0].ravel()
 
     def local_entropy(self, sample: Sample) -> Floats:
@@ -61,17 +61,14 @@ def _box_terms(sample: Sample, k: int) -> Floats:
     half_widths = neighbour_extents(sample.joint, radii, sample.workers)
     for side in np.split(half_widths, np.cumsum([len(sample.x), len(sample.y)])):
         side[:] = side.max(axis=0, initial=0.0)
-    constant = -2 / k if sample.given else special.digamma(sample.n) - 1 / k
-    terms = np.full(sample.n, special.digamma(k) + constant)
+    constant = -2 / k if sample.given else digamma(sample.n) - 1 / k
+    terms = np.full((1, sample.n), digamma(k) + constant)
     for sign, axes in sample.margins:
-        sides = 2 if sample.given and sign > 0 else 1
-        others = _count_in_margin(sample, axes, half_widths, sides) - 1
-        terms -= sign * (digamma(others) - (sides - 1) / others)
-    return terms
-
-
-def _count_in_margin(sample: Sample, axes: list[int], half_widths: Floats, sides: int) -> Integers:
-    space = sample.space(axes)
-    if sides > 1:
-        return count_in_boxes(space, half_widths[axes], sample.workers)
-    return count_within(space, half_widths[axes[:1]], "max", sample.workers, boundary=True).ravel()
+        space, reach = sample.space(axes), half_widths[axes]
+        if sample.given and sign > 0:  # a variable and the condition: two sides
+            others = count_in_boxes(space, reach, sample.workers)[None] - 1
+            terms += 1 / others
+        else:
+            others = count_within(space, reach[:1], "max", sample.workers, boundary=True) - 1
+        add_digamma(terms, -sign, others)
+    return terms.ravel()

@@ -10,6 +10,7 @@ from mutuality.numerics.jit import kernel
 
 SORT_SECONDS_PER_ROW = 20e-9
 _EXPONENT_BITS = 0x7FF << 52
+_FEW_ULPS = 2.0**-50
 _MOVES_PER_ROW = 4  # beyond this, mending the order costs more than sorting afresh
 
 
@@ -60,7 +61,8 @@ def _untag(values: Floats, row_bits: int, tagged: Floats, bits: Integers, order:
     for place in range(len(values)):
         tagged[place] = values[order[place]]
     moves_left = _MOVES_PER_ROW * len(values)
-    for place in range(len(values) - 1):
+    for last_sorted in range(len(values) - 1):
+        place = last_sorted
         while place >= 0 and tagged[place] > tagged[place + 1]:
             tagged[place], tagged[place + 1] = tagged[place + 1], tagged[place]
             order[place], order[place + 1] = order[place + 1], order[place]
@@ -72,9 +74,9 @@ def _untag(values: Floats, row_bits: int, tagged: Floats, bits: Integers, order:
 
 
 @kernel
-def smallest_step(ascending: Floats) -> float:
-    """The least difference between consecutive values, without an array of them all."""
-    smallest = np.inf
+def has_ties(ascending: Floats) -> bool:
+    """Whether any values are equal, or so nearly that a division could make them so."""
+    ties = 0
     for place in range(len(ascending) - 1):
-        smallest = min(smallest, ascending[place + 1] - ascending[place])
-    return smallest
+        ties += ascending[place + 1] - ascending[place] <= _FEW_ULPS * abs(ascending[place])
+    return ties > 0

@@ -7,5 +7,5 @@ from mutuality.parallel import Workers
 
 def gaussian_sums(points: Floats, workers: Workers) -> Floats:
     """For each point u of `points` (axis, row), the sum of exp(-|u - v|²/2) over all points v."""
-    method = gridded if len(points) <= 2 else direct
-    return method.sums(points, workers)
+    sums = gridded.sums if len(points) <= 2 else direct.sums
+    return sums(points, workers)

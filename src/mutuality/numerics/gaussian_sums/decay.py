@@ -10,8 +10,8 @@ _LARGEST_EXPONENT = 64.0
 @inlined
 def exp_minus(exponent: Lanes) -> Lanes:
     """exp(-exponent) for exponents from 0 to infinity, to an absolute error under 1e-11."""
-    small = smaller(exponent, _LARGEST_EXPONENT) * (-1.0 / 2**_SQUARINGS)
-    power = small * (1 / 120) + 1 / 24
+    small: Lanes = smaller(exponent, _LARGEST_EXPONENT) * (-1.0 / 2**_SQUARINGS)
+    power: Lanes = small * (1 / 120) + 1 / 24
     power = (((power * small + 1 / 6) * small + 0.5) * small + 1.0) * small + 1.0
     for _ in range(_SQUARINGS):
         power = power * power

@@ -2,8 +2,8 @@
 
 exp(-(u - v)²/2) is proportional to the integral over g of exp(-(g - u)²) exp(-(g - v)²), and the
 trapezoid rule gives that integral almost exactly. So every point is spread onto a grid with the
-narrower Gaussian, and the grid is read back at every point with the same weights. Each term is
-right to about 1e-8. The grid is built one tile at a time, and only where there are points.
+narrower Gaussian, and the grid is read back at every point with the same weights. Sums are
+right to about six digits. The grid is built one tile at a time, and only where there are points.
 """
 
 import math
@@ -17,7 +17,7 @@ from mutuality.numerics.jit import inlined, kernel
 from mutuality.numerics.lanes import LANES, broadcast, load, store, sum_lanes
 from mutuality.parallel import Workers
 
-_SPACING = 0.5  # the trapezoid rule's error is 2 exp(-π²/(2 spacing²))
+_SPACING = 0.55  # balances the window's reach against the rule's error, 2 exp(-π²/(2 spacing²))
 _WINDOW = LANES  # the cells that a point touches along each axis
 _TILE = 128  # in cells; with its margins, a tile's grid fits in the second-level cache
 _NODES = (np.arange(_WINDOW) + 1.0 - _WINDOW / 2) * _SPACING  # from the corner of a point's cell

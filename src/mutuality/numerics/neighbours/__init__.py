@@ -28,8 +28,9 @@ def kth_distances(space: Space, ks: Sequence[int], norm: Norm, workers: Workers)
         line.find_distances(space[0], wanted, distances, workers)
         return distances
     euclidean = norm == "euclidean"
-    search = plane.find_distances if len(space) == 2 else balls.find_distances
-    search(space, wanted, euclidean, distances, workers)
+    arguments = space, wanted, euclidean, distances, workers
+    if len(space) > 2 or not plane.find_distances(*arguments):
+        balls.find_distances(*arguments)
     return np.sqrt(distances, out=distances) if euclidean else distances
 
 

@@ -13,7 +13,6 @@ from mutuality.numerics.lanes import (
     load,
     smaller,
     store,
-    sum_lanes,
     where,
 )
 from mutuality.numerics.neighbours.nearest import offer, reset, worst

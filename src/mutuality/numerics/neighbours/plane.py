@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from mutuality.arrays import Floats, Integers, Rows
+from mutuality.arrays import Flags, Floats, Integers, Rows
 from mutuality.numerics.column import Space
 from mutuality.numerics.jit import inlined, kernel
 from mutuality.numerics.lanes import LANES, Lanes, any_lane, broadcast, larger, load, smaller, where
@@ -17,10 +17,16 @@ from mutuality.numerics.neighbours.nearest import offer, reset, worst
 from mutuality.numerics.tree import extend
 from mutuality.parallel import Workers
 
+_PATIENCE = 16  # in multiples of the usual work; by then a tree is faster
+
 
 def find_distances(
     space: Space, ks: Integers, euclidean: bool, distances: Floats, workers: Workers
-) -> None:
+) -> bool:
+    """Fill in `distances`, or give up and return False on a shape that strips suit badly.
+
+    That is one, such as a thin cross, where the density along x and y differs by far.
+    """
     x, y = space
     n, k = len(x.values), int(ks[-1])
     # Fastest by measurement: strips a little wider than a typical neighbour distance.
@@ -28,8 +34,10 @@ def find_distances(
     shape = (-(-n // strip_size), LANES + strip_size + LANES)
     strips = np.empty(shape), np.empty(shape), np.empty(shape, np.uint32)
     _lay_out(*x, y.order, y.ascending, *strips)
-    arguments = *strips, x.ascending, ks, euclidean, distances
+    gave_up = np.zeros(1, np.bool_)
+    arguments = *strips, x.ascending, ks, euclidean, distances, gave_up
     workers.run(_search, *arguments, size=shape[0], seconds=n * k * 11e-9)
+    return not gave_up[0]
 
 
 @kernel
@@ -74,18 +82,25 @@ def _search(
     ks: Integers,
     euclidean: bool,
     distances: Floats,
+    gave_up: Flags,
     start: int,
     stop: int,
 ) -> None:
     strips, strip_size = len(ys), ys.shape[1] - 2 * LANES
     nearest = np.empty((ks[-1], LANES))
+    steps_left = _PATIENCE * (ks[-1] + LANES) * (stop - start) * strip_size // LANES
     for home in range(start, stop):
+        if steps_left < 0 or gave_up[0]:
+            gave_up[0] = True
+            return
         end = LANES + min(strip_size, len(x_ascending) - home * strip_size)
         for first in range(LANES, end, LANES):
             size = min(LANES, end - first)
             x, y = load(xs, (home, first)), load(ys, (home, first))
             reset(nearest, where(y < np.inf, np.inf, -np.inf))  # spare lanes want nothing
-            _slide(xs, ys, home, first + 1, first - 1, x, y, broadcast(0.0), euclidean, nearest)
+            steps_left -= _slide(
+                xs, ys, home, first + 1, first - 1, x, y, broadcast(0.0), euclidean, nearest
+            )
             for side in (1, -1):
                 strip = home + side
                 while 0 <= strip < strips:
@@ -94,7 +109,9 @@ def _search(
                     if not any_lane(floor < worst(nearest)):
                         break
                     level = _place_of(ys, strip, ys[home, first + size // 2]) - LANES // 2
-                    _slide(xs, ys, strip, level, level - 1, x, y, floor, euclidean, nearest)
+                    steps_left -= _slide(
+                        xs, ys, strip, level, level - 1, x, y, floor, euclidean, nearest
+                    )
                     strip += side
             for which in range(len(ks)):
                 for lane in range(size):
@@ -113,16 +130,20 @@ def _slide(
     floor: Lanes,
     euclidean: bool,
     nearest: Floats,
-) -> None:
+) -> int:
     """Offer each lane the points of a strip, outwards from `up` and `down` plus its own number.
 
     `floor` is the part of the distance that the way across to this strip already accounts for.
+    Returns the number of steps taken.
     """
+    steps = 0
     while True:
+        steps += 1
         above, below = load(ys, (strip, up)) - y, y - load(ys, (strip, down))
-        at_least = extend(floor, larger(smaller(above, below), 0.0), euclidean)
+        passed = smaller(above, below)  # negative until both scans are beyond the lane's own y
+        at_least = floor + passed * abs(passed) if euclidean else larger(floor, passed)
         if not any_lane(at_least < worst(nearest)):
-            return
+            return steps
         offer(
             nearest,
             _length(load(xs, (strip, up)) - x, above, euclidean),

@@ -1,0 +1,137 @@
+"""Decides whether a column of text cells holds numbers, dates or labels, and reads it."""
+
+import datetime
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from dateutil import parser as dates
+
+from mutuality.cli.spelling import Spelling
+
+_MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "?", "-", "--", "–", "—", ".", "<na>", "\\n"}
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,}[!?]?")
+_DECORATION = str.maketrans({"−": "-"} | dict.fromkeys("%$€£¥'’ \u00a0\u202f"))  # noqa: RUF001
+_NUMBER = {
+    mark: re.compile(
+        rf"""[+-]? ( ( [1-9]\d?\d? (\{group}\d\d\d)+ | \d+ ) (\{mark}\d*)?
+                   | \{mark}\d+ | inf(inity)? )
+             (e[+-]?\d+)?""",
+        re.IGNORECASE | re.ASCII | re.VERBOSE,
+    )
+    for mark, group in (".,", ",.")
+}
+_DATE = re.compile(
+    r"""\d{1,4} [-/.] \d\d? [-/.] \d\d?  # 2024-01-31, 31.1.24
+      | \d\d? [-. ]+ [a-z]{3,9} [-., ]+ \d\d  # 31-Jan-24
+      | [a-z]{3,9} \.? \s \d\d? ,? \s \d{4}  # Jan 31, 2024
+      | \d\d? : \d\d""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
+_LONGEST_CASE_SENSITIVE_LABEL = 2  # codes such as the genotypes AA, Aa and aa
+
+
+def is_measurement(cell: str) -> bool:
+    return any(_number(cell, mark) is not None for mark in _NUMBER) or bool(_DATE.match(cell))
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark under which more of the cells are numbers, or None if they do not tell."""
+    lead = sum(
+        (_number(cell, ".") is not None) - (_number(cell, ",") is not None) for cell in cells
+    )
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def parse_column(
+    name: str,
+    cells: list[str],
+    lines: list[int],
+    decimal: str | None,
+    spelling: Spelling,
+    as_labels: bool,
+    notes: list[str],
+) -> Any:
+    """Floats or objects, with NaN or None for missing. Stray cells are missing too, and noted."""
+    if decimal != "," and not (as_labels or spelling.missing):
+        with suppress(ValueError):  # the usual case, several times faster
+            return np.array(cells, np.float64)
+    counts = Counter(cells)
+    present = [cell for cell in counts if not _is_missing(cell, spelling.missing)]
+    values: dict[str, Any] = {}
+    if not as_labels:
+        values = _numbers(name, present, spelling.decimal or decimal_mark(present) or decimal)
+        values = max(
+            values, _dates(name, [c for c in present if c not in values], spelling), key=len
+        )
+    if 2 * sum(counts[cell] for cell in values) <= sum(counts[cell] for cell in present):
+        values = _labels(name, present, notes)
+    if strays := [cell for cell in present if cell not in values]:
+        count, line = sum(counts[cell] for cell in strays), lines[cells.index(strays[0])]
+        notes.append(
+            f"Column {name!r} has {count:,} unreadable cell(s), taken as missing. "
+            f"The first is {strays[0]!r} on line {line}."
+        )
+    return np.array([values.get(cell) for cell in cells], object)
+
+
+def _is_missing(cell: str, markers: list[str]) -> bool:
+    if cell.casefold() in _MISSING or cell in markers or _SPREADSHEET_ERROR.fullmatch(cell):
+        return True
+    sentinels = {_number(marker, ".") for marker in markers} - {None}
+    return bool(sentinels and sentinels & {_number(cell, "."), _number(cell, ",")})
+
+
+def _number(cell: str, mark: str) -> float | None:
+    bare = cell.translate(_DECORATION)
+    if not _NUMBER[mark].fullmatch(bare):
+        return None
+    return float(bare.replace(",", "") if mark == "." else bare.replace(".", "").replace(",", "."))
+
+
+def _numbers(name: str, cells: list[str], mark: str | None) -> dict[str, Any]:
+    numbers = {cell: number for cell in cells if (number := _number(cell, mark or ".")) is not None}
+    if mark is None and (unclear := next((cell for cell in numbers if "," in cell), None)):
+        raise ValueError(
+            f"in column {name!r}, the comma of {unclear!r} may mark decimals or thousands. "
+            "Say which with --decimal , or --decimal ."
+        )
+    return numbers
+
+
+def _dates(name: str, cells: list[str], spelling: Spelling) -> dict[str, Any]:
+    cells = [cell for cell in cells if _DATE.match(cell)]
+    pairs = {cell: m.groups() for cell in cells if (m := _DAY_AND_MONTH.match(cell))}
+    day_first, month_first = (any(int(pair[i]) > 12 for pair in pairs.values()) for i in (0, 1))
+    if pairs and day_first == month_first and not spelling.dates:
+        raise ValueError(
+            f"in column {name!r}, {next(iter(pairs))!r} may have the day or the month first. "
+            "Say which with --dates dmy or --dates mdy, or use --categorical if it is no date"
+        )
+    day_first = spelling.dates == "dmy" if spelling.dates else day_first
+    values = {}
+    for cell in cells:
+        with suppress(ValueError, OverflowError):
+            values[cell] = _date(cell, day_first and cell in pairs)
+    return values
+
+
+def _date(cell: str, day_first: bool) -> datetime.datetime:
+    with suppress(ValueError):  # a hundred times faster, for ISO dates
+        return datetime.datetime.fromisoformat(cell)
+    return dates.parse(cell, dayfirst=day_first, default=datetime.datetime(2000, 1, 1))
+
+
+def _labels(name: str, cells: list[str], notes: list[str]) -> dict[str, Any]:
+    labels = {cell: " ".join(cell.casefold().split()) for cell in cells}
+    if len(set(labels.values())) == len(cells):
+        return labels
+    if max(map(len, cells)) <= _LONGEST_CASE_SENSITIVE_LABEL:
+        notes.append(f"In column {name!r}, codes that differ in letter case were kept apart.")
+        return {cell: cell for cell in cells}
+    notes.append(f"In column {name!r}, labels that differ only in case or spacing were merged.")
+    return labels

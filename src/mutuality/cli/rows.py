@@ -1,0 +1,73 @@
+"""From a file's bytes to rows of text cells."""
+
+import csv
+import gzip
+import io
+import itertools
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from charset_normalizer import from_bytes
+from clevercsv import Detector
+
+from mutuality.cli.spelling import Spelling
+
+_SEPARATORS = [",", ";", "\t", "|", " "]
+_LINES_TO_SNIFF, _CHARACTERS_TO_SNIFF = 100, 50_000
+_COMMENT = re.compile(r"\s*(#(?![A-Z/0]{3,}[!?]?\W)|%|//)")  # but not a spreadsheet's #N/A
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    is_comment: bool
+
+
+def read_rows(path: Path, spelling: Spelling) -> Iterator[Row]:
+    """The rows that are not empty."""
+    skipped = spelling.skip or 0
+    lines = io.StringIO(_read_text(path, spelling.encoding), newline=None).readlines()[skipped:]
+    comments = {number for number, line in enumerate(lines) if _COMMENT.match(line)}
+    separator = spelling.separator or _find_separator(lines, comments)
+    if separator == " ":
+        lines = [line.strip().replace("\t", " ") for line in lines]
+    for number in comments:  # a stray quotation mark there must not swallow the lines below
+        lines[number] = lines[number].replace('"', "")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = 0
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield Row(skipped + start + 1, cells, start in comments)
+            start = reader.line_num
+            if start == len(lines) and cells and cells[-1].count("\n") > 1:
+                raise csv.Error("a quotation mark is never closed")
+    except csv.Error as error:
+        raise ValueError(f"{path} cannot be split into cells: {error}") from None
+
+
+def _read_text(path: Path, encoding: str | None) -> str:
+    content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+    if path.suffix.lower() == ".gz":
+        try:
+            content = gzip.decompress(content)
+        except (OSError, EOFError, zlib.error) as error:
+            raise ValueError(f"{path} is not a whole gzip file: {error}") from None
+    text = from_bytes(content, cp_isolation=[encoding] if encoding else None).best()
+    if text is None or "\0" in str(text):
+        raise ValueError(f"{path} is not delimited text. If it is, name its --encoding")
+    return str(text)
+
+
+def _find_separator(lines: list[str], comments: set[int]) -> str:
+    content = (line for number, line in enumerate(lines) if number not in comments and line.strip())
+    sample = "\n".join(line.strip(" \n") for line in itertools.islice(content, _LINES_TO_SNIFF))
+    sample = re.sub(" +", " ", sample[:_CHARACTERS_TO_SNIFF])
+    dialect = Detector().detect(sample, delimiters=_SEPARATORS) if sample else None
+    if sample and not (dialect and dialect.delimiter):
+        raise ValueError("cannot tell what separates the columns. Name it with --sep")
+    return str(dialect.delimiter) if dialect else ","

@@ -1,0 +1,71 @@
+"""Splits an array, list, series or table into named NumPy columns."""
+
+import sys
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mutuality.data.values import is_missing
+
+Columns: TypeAlias = list[tuple[object, Any]]  # each column's name, number or None, and its cells
+
+
+def split_columns(data: Any, role: str) -> tuple[Columns, Any]:
+    """The columns, and the pandas index if there is one."""
+    if isinstance(data, (np.ndarray, list, tuple, range)):
+        return _array_columns(data, role), None
+    # A library that the caller has not imported cannot have made the data.
+    pandas, pyarrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
+    if pandas and isinstance(data, (pandas.Index, pandas.api.extensions.ExtensionArray)):
+        return [(None, _pandas_cells(pandas.Series(data)))], None
+    if pandas and isinstance(data, (pandas.Series, pandas.DataFrame)):
+        items = data.items() if data.ndim == 2 else [(data.name, data)]
+        return [(name, _pandas_cells(series)) for name, series in items], data.index
+    if pyarrow and isinstance(data, (pyarrow.Array, pyarrow.RecordBatch)):
+        data = (
+            pyarrow.table([data], [""]) if isinstance(data, pyarrow.Array) else pyarrow.table(data)
+        )
+    return _frame_columns(data) or _array_columns(data, role), None
+
+
+def _array_columns(data: Any, role: str) -> Columns:
+    try:
+        array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
+    except ValueError:
+        raise ValueError(f"{role} has rows of different lengths") from None
+    if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
+        array = np.array(data, dtype=object)  # NumPy would turn numbers and NaN into text
+    if array.ndim == 0:
+        kind = type(data).__name__
+        raise TypeError(f"{role} must be an array, list, series or table, not {kind}")
+    if array.ndim > 2:
+        raise ValueError(f"{role} has {array.ndim} axes; expected rows, or rows by columns")
+    if array.dtype.names:
+        return [(name, array[name].ravel()) for name in array.dtype.names]
+    return [(None, array)] if array.ndim == 1 else list(enumerate(array.T))
+
+
+def _pandas_cells(series: Any) -> Any:
+    # Wrapping a series in narwhals takes longer than an estimate on a thousand rows.
+    is_plain = isinstance(series.dtype, np.dtype)
+    return series.to_numpy() if is_plain else _frame_columns(series)[0][1]
+
+
+def _frame_columns(data: Any) -> Columns:
+    import narwhals as nw  # noqa: PLC0415 (callers with plain arrays never pay for the import)
+
+    frame = nw.from_native(data, allow_series=True, eager_only=True, pass_through=True)
+    if not isinstance(frame, (nw.Series, nw.DataFrame)):
+        return []
+    columns: Columns = []
+    for series in [frame] if isinstance(frame, nw.Series) else frame.iter_columns():
+        dtype = series.dtype
+        if isinstance(dtype, (nw.Categorical, nw.Enum)):
+            labels = [None if is_missing(label) else str(label) for label in series.to_list()]
+            cells = np.array(labels, object)
+        elif isinstance(dtype, nw.Datetime) and dtype.time_zone:
+            cells = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
+        else:
+            cells = series.to_numpy()
+        columns.append((None if series.name == "" else series.name, cells))
+    return columns

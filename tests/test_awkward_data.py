@@ -1,0 +1,136 @@
+"""Ties, atoms, copies, outliers and categories."""
+
+import numpy as np
+import pytest
+
+import mutuality as mu
+from mutuality.estimators import BY_NAME, KSG, ZhuEnsemble
+from tests.samples import base_pair
+
+names = pytest.mark.parametrize("estimator", BY_NAME)
+
+
+def average(make, **settings):
+    generators = map(np.random.default_rng, range(20))
+    return np.mean([mu.mutual_info(*make(rng), **settings).value for rng in generators])
+
+
+def each(change):
+    return lambda rng: [change(u) for u in base_pair(rng)]
+
+
+def with_outlier(value):
+    def make(rng):
+        x, y = base_pair(rng)
+        x[7] = value
+        return x, y
+
+    return make
+
+
+def flipped_bits(rng):
+    bits = rng.random(2000) < 0.5
+    return bits, bits ^ (rng.random(2000) < 0.1)
+
+
+def two_classes(rng):
+    is_high = rng.random(2000) < 0.5
+    return np.where(is_high, "high", "low"), 2 * is_high + rng.normal(size=2000)
+
+
+CASES = {
+    "rounded to 0.1": (each(lambda u: u.round(1)), 0.223),
+    "rounded, with arithmetic noise": (each(lambda u: u.round(1) + u * 1e-15), 0.223),
+    "rounded to integers": (each(np.round), 0.183),
+    "float32": (each(np.float32), 0.223),
+    "plus 1e9": (each(lambda u: u + 1e9), 0.223),
+    "censored at zero": (each(lambda u: u.clip(0)), 0.153),
+    "half the rows (0, 0)": (each(lambda u: u * (np.arange(2000) % 2)), 0.805),
+    "one value of 1e9": (with_outlier(1e9), 0.223),
+    "independent integers": (lambda rng: rng.integers(5, size=(2, 2000)) + 10**9, 0),
+    "each row five times": (lambda rng: np.tile(rng.normal(size=(2, 400)), 5), 0),
+    "a resample": (lambda rng: rng.choice(rng.normal(size=(2, 2000)), 2000, axis=1), 0),
+    "five labels against themselves": (lambda rng: [rng.choice(list("abcde"), 2000)] * 2, 1.609),
+    "bits with a tenth flipped": (flipped_bits, 0.368),
+    "two classes against a number": (two_classes, 0.337),
+    "unique labels": (lambda rng: (np.arange(2000).astype(str), rng.random(2000) < 0.5), 0),
+    "50 by 50 labels": (lambda rng: rng.integers(50, size=(2, 2000)).astype(str), 0),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_default_gives_the_right_value(case):
+    make, truth = CASES[case]
+    assert average(make) == pytest.approx(truth, abs=max(0.02, 0.03 * truth))
+
+
+@names
+@pytest.mark.parametrize("case", ["rounded to 0.1", "float32", "plus 1e9", "one value of 1e9"])
+def test_every_estimator_keeps_only_its_own_bias(estimator, case):
+    change = average(CASES[case][0], estimator=estimator) - average(base_pair, estimator=estimator)
+    is_sensitive = estimator == "kde-classical" and case == "one value of 1e9"
+    assert abs(change) > 0.2 if is_sensitive else abs(change) < 0.02
+
+
+@names
+def test_a_constant_tells_exactly_nothing(rng, estimator):
+    x, y = base_pair(rng, 100)
+    result = mu.mutual_info(np.full(100, 3.3), y, estimator=estimator)
+    assert (result.value, result.notes) == (0, ("x is constant, so it carries no information.",))
+    plain = mu.mutual_info(x, y, estimator=estimator).value
+    padded = mu.mutual_info(np.c_[x, np.ones(100)], y, given=["a"] * 100, estimator=estimator)
+    assert padded.value == pytest.approx(plain)
+
+
+@names
+def test_copies_count_once(rng, estimator):
+    x, y = base_pair(rng, 300)
+    result = mu.mutual_info(np.tile(x, 3), np.tile(y, 3), estimator=estimator)
+    assert result.value == mu.mutual_info(x, y, estimator=estimator).value
+    assert (result.n, result.n_dropped) == (300, 600)
+    assert "Copies were counted once" in result.notes[0]
+    assert np.isnan(result.local[300:]).all()
+
+
+def test_the_rule_on_copies_can_be_overridden(rng):
+    x, y = base_pair(rng, 300)
+    assert mu.mutual_info(np.tile(x, 3), np.tile(y, 3), duplicates="keep").n == 900
+    x, y = x.round(), y.round()
+    assert mu.mutual_info(x, y).n == 300
+    assert mu.mutual_info(x, y, duplicates="drop").n == len(set(zip(x, y, strict=True)))
+
+
+def test_numbers_can_be_declared_labels(rng):
+    codes = rng.integers(5, size=500)
+    y = codes % 2 + rng.normal(size=500)
+    declared = mu.mutual_info(codes, y, categorical="x")
+    assert declared.value == mu.mutual_info(codes.astype(str), y).value
+
+
+def test_a_category_can_be_a_condition(rng):
+    group = rng.integers(4, size=5000)
+    x, y = 3 * group + rng.normal(size=(2, 5000))
+    assert mu.mutual_info(x, y).value > 0.7
+    assert mu.mutual_info(x, y, given=group.astype(str)).value == pytest.approx(0, abs=0.02)
+
+
+@pytest.mark.parametrize("estimator", ["kde-mcd", "kde-classical"])
+def test_a_kernel_refuses_a_line(rng, estimator):
+    x, y = base_pair(rng, 200)
+    on_line = 200 if estimator == "kde-classical" else 130
+    y[:on_line] = 2 * x[:on_line]
+    with pytest.raises(ValueError, match="linear function of the others"):
+        mu.mutual_info(x, y, estimator=estimator)
+
+
+def test_equal_radii_cannot_be_extrapolated():
+    with pytest.raises(ValueError, match="choose a larger k2"):
+        mu.entropy(np.arange(100), estimator=ZhuEnsemble(5, 6))
+
+
+@pytest.mark.parametrize("scale", ["robust", "std", "rank", "none"])
+def test_one_tie_leaves_the_nearest_neighbour_finite(rng, scale):
+    x = rng.normal(size=2000)
+    x[1] = x[0]
+    result = mu.entropy(x, estimator=KSG(k=1, scale=scale), duplicates="keep")
+    assert result.value == pytest.approx(1.419, abs=0.1)
