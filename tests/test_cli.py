@@ -76,6 +76,9 @@ SPELLINGS = {
     "commented header": "# " + CLEAN,
     "empty rows and columns": CLEAN.replace("\n", ",,\n\n,,,,,\n"),
     "row names without a heading": spelled(index=True)[1:],
+    "units in cells": FRAME.assign(
+        body_mass_g=FRAME.body_mass_g.map("{} g".format, "ignore")
+    ).to_csv(),
     "upper case": CLEAN.upper(),
     "other words for missing": spelled(na_rep="#N/A"),
 }

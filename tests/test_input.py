@@ -132,7 +132,7 @@ def test_a_table_of_mixed_columns(table):
         ({"y": holed(Y, "n.d.")}, ValueError, "y mixes numbers with 'n.d.'"),
         ({"y": holed(Y, 1e200)}, ValueError, "y has values too far apart"),
         ({"y": Y * 1e200, "estimator": KSG(scale="none")}, ValueError, "y is too large"),
-        ({"x": X[:4], "y": Y[:4]}, ValueError, "too few rows in x and y: 4.*at least 5"),
+        ({"x": X[:4], "y": Y[:4]}, ValueError, "too few rows in x, y: 4.*at least 5"),
         ({"x": [], "y": []}, ValueError, "too few rows"),
         ({"x": X[:5], "y": Y[:5], "estimator": "kde-mcd"}, ValueError, "too few rows"),
         ({"x": pd.Series(X), "y": pd.Series(Y)[::-1]}, ValueError, "different pandas indexes"),

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,7 +15,7 @@ from mutuality.cli.spelling import Spelling
 
 _MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "?", "-", "--", "–", "—", ".", "<na>", "\\n"}
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,}[!?]?")
-_DECORATION = str.maketrans({"−": "-"} | dict.fromkeys("%$€£¥'’ \u00a0\u202f"))  # noqa: RUF001
+_DECORATION = str.maketrans({"−": "-"} | dict.fromkeys("%$€£¥'’ "))  # noqa: RUF001
 _NUMBER = {
     mark: re.compile(
         rf"""[+-]? ( ( [1-9]\d?\d? (\{group}\d\d\d)+ | \d+ ) (\{mark}\d*)?
@@ -31,8 +32,14 @@ _DATE = re.compile(
       | \d\d? : \d\d""",
     re.IGNORECASE | re.VERBOSE,
 )
+_UNIT = re.compile(r"(?<=\d)\s*[^\W\d]\D*$|\s*°\D*$")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _LONGEST_CASE_SENSITIVE_LABEL = 2  # codes such as the genotypes AA, Aa and aa
+
+
+def folded(text: str) -> str:
+    """The text without differences of case, spacing or character width."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def is_measurement(cell: str) -> bool:
@@ -64,7 +71,8 @@ def parse_column(
     present = [cell for cell in counts if not _is_missing(cell, spelling.missing)]
     values: dict[str, Any] = {}
     if not as_labels:
-        values = _numbers(name, present, spelling.decimal or decimal_mark(present) or decimal)
+        bare = _without_unit(present)
+        values = _numbers(name, bare, spelling.decimal or decimal_mark(bare.values()) or decimal)
         values = max(
             values, _dates(name, [c for c in present if c not in values], spelling), key=len
         )
@@ -87,14 +95,22 @@ def _is_missing(cell: str, markers: list[str]) -> bool:
 
 
 def _number(cell: str, mark: str) -> float | None:
-    bare = cell.translate(_DECORATION)
+    bare = unicodedata.normalize("NFKC", cell).translate(_DECORATION)
     if not _NUMBER[mark].fullmatch(bare):
         return None
     return float(bare.replace(",", "") if mark == "." else bare.replace(".", "").replace(",", "."))
 
 
-def _numbers(name: str, cells: list[str], mark: str | None) -> dict[str, Any]:
-    numbers = {cell: number for cell in cells if (number := _number(cell, mark or ".")) is not None}
+def _without_unit(cells: list[str]) -> dict[str, str]:
+    """Each cell without its unit, as in "39.1 mm", if most of them have the same one."""
+    units = Counter(match[0] for cell in cells if (match := _UNIT.search(cell)))
+    unit = next((unit for unit, count in units.items() if 2 * count > len(cells)), "")
+    return {cell: cell.removesuffix(unit) for cell in cells}
+
+
+def _numbers(name: str, bare: dict[str, str], mark: str | None) -> dict[str, Any]:
+    read = ((cell, _number(text, mark or ".")) for cell, text in bare.items())
+    numbers = {cell: number for cell, number in read if number is not None}
     if mark is None and (unclear := next((cell for cell in numbers if "," in cell), None)):
         raise ValueError(
             f"in column {name!r}, the comma of {unclear!r} may mark decimals or thousands. "
@@ -127,7 +143,7 @@ def _date(cell: str, day_first: bool) -> datetime.datetime:
 
 
 def _labels(name: str, cells: list[str], notes: list[str]) -> dict[str, Any]:
-    labels = {cell: " ".join(cell.casefold().split()) for cell in cells}
+    labels = {cell: folded(cell) for cell in cells}
     if len(set(labels.values())) == len(cells):
         return labels
     if max(map(len, cells)) <= _LONGEST_CASE_SENSITIVE_LABEL:

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import itertools
+import math
 import re
 import sys
 import zlib
@@ -16,6 +17,8 @@ from clevercsv import Detector
 
 from mutuality.cli.spelling import Spelling
 
+# Left free to choose, the detector finds tables too unlike prose and takes ASCII for Japanese.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LINES_TO_SNIFF, _CHARACTERS_TO_SNIFF = 100, 50_000
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]{3,}[!?]?\W)|%|//)")  # but not a spreadsheet's #N/A
@@ -57,7 +60,8 @@ def _read_text(path: Path, encoding: str | None) -> str:
             content = gzip.decompress(content)
         except (OSError, EOFError, zlib.error) as error:
             raise ValueError(f"{path} is not a whole gzip file: {error}") from None
-    text = from_bytes(content, cp_isolation=[encoding] if encoding else None).best()
+    encodings = [encoding] if encoding else _ENCODINGS
+    text = from_bytes(content, threshold=math.inf, cp_isolation=encodings).best()
     if text is None or "\0" in str(text):
         raise ValueError(f"{path} is not delimited text. If it is, name its --encoding")
     return str(text)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mutuality.cli.cells import decimal_mark, is_measurement, parse_column
+from mutuality.cli.cells import decimal_mark, folded, is_measurement, parse_column
 from mutuality.cli.rows import Row, read_rows
 from mutuality.cli.spelling import Spelling
 from mutuality.settings import suggestion
@@ -104,14 +104,17 @@ def _filled(row: Row) -> int:
 
 
 def _locate(wanted: str, names: list[str]) -> int:
-    for plain in (str, lambda name: " ".join(name.casefold().split())):
+    for plain in (str, folded):
         places = [place for place, name in enumerate(names) if plain(name) == plain(wanted)]
         if len(places) == 1:
             return places[0]
         if places:
             raise ValueError(f"{len(places)} columns are named {wanted!r}. Rename all but one")
     listed = ", ".join(names[:_NAMES_TO_LIST]) + ", ..." * (len(names) > _NAMES_TO_LIST)
-    hint = suggestion(wanted, names) or f" The columns are {listed}. If not, use --sep or --skip."
+    hint = (
+        suggestion(wanted, names)
+        or f" The columns are {listed}. If not, see --sep, --skip and --encoding."
+    )
     raise UnknownColumnError(f"there is no column {wanted!r}.{hint}")
 
 

@@ -104,7 +104,7 @@ def _sort(
     total = len(variables[0].values)
     n = total if used is None else int(used.sum())
     if n < estimator.min_rows:
-        roles = " and ".join(dict.fromkeys(variable.role for variable in variables))
+        roles = ", ".join(dict.fromkeys(variable.role for variable in variables))
         dropped = f" once {total - n:,} with a missing value or copied are left out" * (n < total)
         raise ValueError(
             f"too few rows in {roles}: {n:,}{dropped}, and {estimator.name} with these settings "

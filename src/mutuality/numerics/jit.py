@@ -10,7 +10,7 @@ from numba import njit
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCES_CHECKSUM = zlib.crc32(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
 )
 
 
