@@ -28,6 +28,11 @@ def with_outlier(value):
     return make
 
 
+def far_atom(rng):
+    x, y = base_pair(rng)
+    return np.where(rng.random(2000) < 0.3, -9999, x), y
+
+
 def flipped_bits(rng):
     bits = rng.random(2000) < 0.5
     return bits, bits ^ (rng.random(2000) < 0.1)
@@ -47,6 +52,16 @@ CASES = {
     "censored at zero": (each(lambda u: u.clip(0)), 0.153),
     "half the rows (0, 0)": (each(lambda u: u * (np.arange(2000) % 2)), 0.805),
     "one value of 1e9": (with_outlier(1e9), 0.223),
+    "30% coded -9999": (far_atom, 0.156),
+    "four decimals, each row five times": (
+        lambda rng: rng.normal(size=(2, 2000)).round(4).repeat(5, 1),
+        0,
+    ),
+    "two decimals, each row twice": (
+        lambda rng: rng.normal(size=(2, 2000)).round(2).repeat(2, 1),
+        0,
+    ),
+    "a tenth copied": (lambda rng: rng.normal(size=(2, 2000))[:, np.arange(2200) % 2000], 0),
     "independent integers": (lambda rng: rng.integers(5, size=(2, 2000)) + 10**9, 0),
     "each row five times": (lambda rng: np.tile(rng.normal(size=(2, 400)), 5), 0),
     "a resample": (lambda rng: rng.choice(rng.normal(size=(2, 2000)), 2000, axis=1), 0),
@@ -68,7 +83,7 @@ def test_the_default_gives_the_right_value(case):
 @pytest.mark.parametrize("case", ["rounded to 0.1", "float32", "plus 1e9", "one value of 1e9"])
 def test_every_estimator_keeps_only_its_own_bias(estimator, case):
     change = average(CASES[case][0], estimator=estimator) - average(base_pair, estimator=estimator)
-    is_sensitive = estimator == "kde-classical" and case == "one value of 1e9"
+    is_sensitive = estimator in ("kde-classical", "gaussian") and case == "one value of 1e9"
     assert abs(change) > 0.2 if is_sensitive else abs(change) < 0.02
 
 
@@ -98,6 +113,42 @@ def test_the_rule_on_copies_can_be_overridden(rng):
     x, y = x.round(), y.round()
     assert mu.mutual_info(x, y).n == 300
     assert mu.mutual_info(x, y, duplicates="drop").n == len(set(zip(x, y, strict=True)))
+
+
+@pytest.mark.parametrize("n", [100, 2000])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rng, n: [u.round(1) for u in base_pair(rng, n)],
+        lambda rng, n: [rng.integers(n // 4, size=n)] * 2,
+        lambda rng, n: np.log1p(rng.poisson(np.exp(1 + 1.5 * rng.normal(size=n)), (2, n))),
+        lambda rng, n: (x := rng.normal(size=n).round(3), x > 0),
+    ],
+)
+def test_chance_repeats_are_not_copies(rng, make, n):
+    assert mu.mutual_info(*make(rng, n), estimator="ksg").n == n
+
+
+@names
+def test_a_column_in_other_units_adds_nothing(rng, estimator):
+    x, y = base_pair(rng, 300)
+    twice = mu.mutual_info(np.c_[x, 32 - 1.8 * x], y, estimator=estimator)
+    assert twice.value == mu.mutual_info(x, y, estimator=estimator).value
+    assert mu.mutual_info(x, y, given=2 * x, estimator=estimator).value == 0
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_labels_beside_unscaled_numbers(rng, unit):
+    x = rng.normal(size=2000)
+    result = mu.mutual_info(x * unit, x > 0, estimator=KSG(scale="none"))
+    assert result.value == pytest.approx(np.log(2), abs=0.02)
+
+
+def test_one_value_off_the_grid_leaves_the_entropy(rng):
+    counts = rng.geometric(0.5, 2000).astype(float)
+    before = mu.entropy(counts).value
+    counts[0] = 1.001
+    assert mu.entropy(counts).value == pytest.approx(before, abs=0.04)
 
 
 def test_numbers_can_be_declared_labels(rng):

@@ -79,6 +79,8 @@ SPELLINGS = {
     "units in cells": FRAME.assign(
         body_mass_g=FRAME.body_mass_g.map("{} g".format, "ignore")
     ).to_csv(),
+    "identifiers like comments": CLEAN.replace("Adelie", "#Adelie"),
+    "metadata as wide as the table": "Station,Palmer,Region,Anvers\n" + CLEAN,
     "upper case": CLEAN.upper(),
     "other words for missing": spelled(na_rep="#N/A"),
 }
@@ -103,6 +105,20 @@ def test_a_stray_cell_is_missing_and_located(saved):
     run = mi(saved(CLEAN.replace("39.5", "39.5?", 1)), *PAIR, "--format", "json")
     assert json.loads(run.stdout)["n"] == 341
     assert "'39.5?' on line 3" in run.stderr
+
+
+@pytest.mark.parametrize("levels", [("+", "-", "0"), ("1", "2", "X")])
+def test_labels_that_look_like_numbers_or_gaps(saved, levels):
+    renamed = FRAME.replace(dict(zip(FRAME.species.unique(), levels, strict=True)))
+    run = mi(saved(renamed.to_csv()), "-x", "species", "-y", "body_mass_g", "--format", "json")
+    assert json.loads(run.stdout)["n"] == 342
+    assert "3 categories" in run.stderr
+
+
+def test_a_header_of_numbers(saved):
+    assert value_of(saved(FRAME.set_axis(range(4), axis=1).to_csv()), "-x", 1, "-y", 2) == EXPECTED
+    years = CLEAN.replace(HEADER, "species,2019,2020,sex")
+    assert value_of(saved(years), "-x", 2019, "-y", 2020) == EXPECTED
 
 
 def test_labels_in_mixed_case_are_one_label(saved):
@@ -147,6 +163,8 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(saved, cell, message, 
         (CLEAN.replace("39.5", "inf"), [], 1, "'bill_length_mm') has an infinite value"),
         (CLEAN.replace("39.5", "39,5", 1), [], 1, "line 3 has 5 cells"),
         (CLEAN.replace("Gentoo", '"Gentoo', 1), [], 1, "never closed"),
+        (CLEAN.replace("Gentoo", '"Gentoo', 2), [], 1, "closed rows later"),
+        (FRAME.to_string(index=False, na_rep=""), [], 1, "line 5 has 1 cells"),
         (CLEAN.replace("sex", "body_mass_g"), [], 1, "2 columns are named"),
         (HEADER, [], 1, "too few rows"),
         ("", [], 1, "holds no table"),

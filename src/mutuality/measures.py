@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mutuality.arrays import Floats
+from mutuality.data.angles import Period
 from mutuality.data.copies import Duplicates
 from mutuality.data.gaps import NanPolicy
 from mutuality.data.prepare import Prepared, Rng, prepare
 from mutuality.data.variables import Categorical, Role
-from mutuality.estimators import Estimator, resolve
+from mutuality.estimators import Estimator, Finding, resolve
 from mutuality.parallel import Workers
 from mutuality.results import Estimate, MutualInfo
 from mutuality.settings import require_number
@@ -23,10 +24,11 @@ def mutual_info(
     y: Any,
     *,
     given: Any = None,
-    estimator: str | Estimator = "ksg",
+    estimator: str | Estimator = "auto",
     base: float = math.e,
     nan_policy: NanPolicy = "omit",
-    categorical: Categorical = (),
+    categorical: Categorical = None,
+    period: Period = None,
     duplicates: Duplicates = "auto",
     rng: Rng = 0,
     workers: int | None = None,
@@ -42,10 +44,12 @@ def mutual_info(
         base: Of the logarithm: e for nats, 2 for bits.
         nan_policy: "omit" leaves out rows with a missing value, and "raise" refuses them.
         categorical: Arguments ("x", "y", "given") or column names whose numbers are only labels.
+        period: The full turn of angles, such as 360: by column or argument, `{"x": 360}`, or one
+            number for every column that spans no more than that.
         duplicates: "auto" counts a repeated row once when it looks like a copy and not like
             rounding. "keep" and "drop" decide for all repeated rows.
         rng: The seed or generator behind tie-breaking and robust fits. None takes a fresh seed.
-        workers: The most threads to use; by default one per core. It never changes the result.
+        workers: The most threads to use; None or -1 for one per core. It never changes the result.
 
     Raises:
         ValueError: For unequal lengths, infinities, too few rows or an impossible setting.
@@ -63,23 +67,21 @@ def mutual_info(
     if given is not None:
         arguments["given"] = given
     with Workers(workers) as threads:
-        data = prepare(arguments, method, categorical, nan_policy, duplicates, rng, threads)
-        if data.categories and not method.takes_categories:
-            raise ValueError(
-                f"{method.name} needs numbers, but {data.categories[0]} holds categories. "
-                "The estimator 'ksg' takes them"
-            )
+        data = prepare(arguments, method, categorical, period, nan_policy, duplicates, rng, threads)
+        _require_numbers(data, method.takes_categories, method.name)
         varies = data.sample.x and data.sample.y
         nats = method.local_mutual_info(data.sample) if varies else np.zeros(data.n)
-    return _summarise(MutualInfo, nats, data, method, base)
+    return _summarise(MutualInfo, nats, 0.0, data, method, base)
 
 
 def entropy(
     x: Any,
     *,
-    estimator: str | Estimator = "ksg",
+    estimator: str | Estimator = "auto",
     base: float = math.e,
     nan_policy: NanPolicy = "omit",
+    categorical: Categorical = None,
+    period: Period = None,
     duplicates: Duplicates = "auto",
     rng: Rng = 0,
     workers: int | None = None,
@@ -97,17 +99,31 @@ def entropy(
     method = resolve(estimator)
     require_number("base", base, above=1)
     with Workers(workers) as threads:
-        data = prepare({"x": x}, method, (), nan_policy, duplicates, rng, threads)
-        if data.categories:
-            raise ValueError(f"entropy needs numbers, but {data.categories[0]} holds categories")
+        data = prepare({"x": x}, method, categorical, period, nan_policy, duplicates, rng, threads)
+        _require_numbers(data, method.counts_categories, f"the entropy of {method.name}")
         nats = method.local_entropy(data.sample) if data.sample.x else np.zeros(data.n)
-    return _summarise(Estimate, nats + sum(data.log_units), data, method, base)
+    log_units = 0.0 if method.ignores_units else sum(data.log_units)
+    return _summarise(Estimate, nats, log_units, data, method, base)
+
+
+def _require_numbers(data: Prepared, takes_categories: bool, what: str) -> None:
+    if data.categories and not takes_categories:
+        raise ValueError(
+            f"{what} needs numbers, but {data.categories[0]} holds categories. "
+            "The default estimator takes them"
+        )
 
 
 def _summarise(
-    result: type[Result], nats: Floats, data: Prepared, estimator: Estimator, base: float
+    result: type[Result],
+    nats: Floats | Finding,
+    log_units: Floats | float,
+    data: Prepared,
+    estimator: Estimator,
+    base: float,
 ) -> Result:
-    local = nats if base == math.e else nats / math.log(base)
+    found = nats if isinstance(nats, Finding) else Finding(nats, estimator.name)
+    local = (found.local + log_units) / math.log(base)
     value = float(local.sum()) / data.n
     if data.used is not None:
         by_input_row = np.full(len(data.used), np.nan)
@@ -115,4 +131,14 @@ def _summarise(
         local = by_input_row
     local.setflags(write=False)
     dropped = len(local) - data.n
-    return result(value, local, data.n, dropped, float(base), estimator.name, tuple(data.notes))
+    return result(
+        value,
+        local,
+        data.n,
+        dropped,
+        float(base),
+        estimator.name,
+        found.path,
+        found.lower_bound,
+        tuple(data.notes),
+    )

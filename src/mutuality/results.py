@@ -30,6 +30,8 @@ class Estimate:
     n_dropped: int
     base: float
     estimator: str
+    path: str
+    lower_bound: bool
     notes: tuple[str, ...]
 
     @property

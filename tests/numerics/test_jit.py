@@ -23,7 +23,7 @@ def test_the_cache_does_not_outlive_a_change_to_a_helper_in_another_file(tmp_pat
         return float(subprocess.check_output([sys.executable, "-c", PROGRAM], env=environment))
 
     assert run() == 1
-    helper = package / "numerics" / "gaussian_sums" / "decay.py"
+    helper = package / "numerics" / "decay.py"
     helper.write_text(
         helper.read_text("utf-8").replace("return power", "return power * 2.0"), "utf-8"
     )

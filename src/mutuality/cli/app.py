@@ -13,6 +13,7 @@ from typer import Argument, Option
 import mutuality
 from mutuality.cli.output import Format, emit, say
 from mutuality.cli.spelling import Spelling
+from mutuality.parallel import Workers
 from mutuality.settings import require_integer, require_number
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def mi(
         method = _estimator(estimator, k)
         require_number("--base", base, above=1)
         require_integer("--seed", seed, at_least=0)
-        require_integer("--workers", 1 if workers is None else workers, at_least=1)
+        Workers(workers)  # refuses an impossible count before the file is read
         spelling = Spelling(sep, decimal, dates, skip, encoding, missing or [])
         if output and output.exists() and file.exists() and output.samefile(file):
             raise ValueError("-o names the input file, which it would overwrite")

@@ -13,9 +13,11 @@ from dateutil import parser as dates
 
 from mutuality.cli.spelling import Spelling
 
-_MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "?", "-", "--", "–", "—", ".", "<na>", "\\n"}
+_MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "<na>", "\\n"}
+_MISSING_SIGNS = {"?", "-", "--", "–", "—", "."}  # but labels beside a "+", or if declared so
+_FEW_LEVELS, _RARE = 30, 0.05  # a few numbers beside common words, as in 1, 2, 3, X, are labels
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,}[!?]?")
-_DECORATION = str.maketrans({"−": "-"} | dict.fromkeys("%$€£¥'’ "))  # noqa: RUF001
+_DECORATION = str.maketrans({"−": "-"} | dict.fromkeys("%$€£¥₹₩₽₺₪'’ "))  # noqa: RUF001
 _NUMBER = {
     mark: re.compile(
         rf"""[+-]? ( ( [1-9]\d?\d? (\{group}\d\d\d)+ | \d+ ) (\{mark}\d*)?
@@ -29,6 +31,7 @@ _DATE = re.compile(
     r"""\d{1,4} [-/.] \d\d? [-/.] \d\d?  # 2024-01-31, 31.1.24
       | \d\d? [-. ]+ [a-z]{3,9} [-., ]+ \d\d  # 31-Jan-24
       | [a-z]{3,9} \.? \s \d\d? ,? \s \d{4}  # Jan 31, 2024
+      | \d{4} - \d\d $ | [a-z]{3,9} \s \d{4} $  # 2024-01, Jan 2024
       | \d\d? : \d\d""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -68,7 +71,8 @@ def parse_column(
         with suppress(ValueError):  # the usual case, several times faster
             return np.array(cells, np.float64)
     counts = Counter(cells)
-    present = [cell for cell in counts if not _is_missing(cell, spelling.missing)]
+    signs = set() if as_labels or "+" in counts else _MISSING_SIGNS
+    present = [c for c in counts if c not in signs and not _is_missing(c, spelling.missing)]
     values: dict[str, Any] = {}
     if not as_labels:
         bare = _without_unit(present)
@@ -76,13 +80,19 @@ def parse_column(
         values = max(
             values, _dates(name, [c for c in present if c not in values], spelling), key=len
         )
-    if 2 * sum(counts[cell] for cell in values) <= sum(counts[cell] for cell in present):
+    unread = sum(counts[cell] for cell in present if cell not in values)
+    if (
+        unread > (_RARE if len(values) <= _FEW_LEVELS else 0.5) * len(cells)
+        and (len(values) <= max(_FEW_LEVELS, len(present) / 2))
+        and unread > 1
+        or not values
+    ):
         values = _labels(name, present, notes)
     if strays := [cell for cell in present if cell not in values]:
         count, line = sum(counts[cell] for cell in strays), lines[cells.index(strays[0])]
         notes.append(
             f"Column {name!r} has {count:,} unreadable cell(s), taken as missing. "
-            f"The first is {strays[0]!r} on line {line}."
+            f"The first is {strays[0]!r} on line {line}. If they are labels, use --categorical."
         )
     return np.array([values.get(cell) for cell in cells], object)
 
@@ -139,11 +149,17 @@ def _dates(name: str, cells: list[str], spelling: Spelling) -> dict[str, Any]:
 def _date(cell: str, day_first: bool) -> datetime.datetime:
     with suppress(ValueError):  # a hundred times faster, for ISO dates
         return datetime.datetime.fromisoformat(cell)
-    return dates.parse(cell, dayfirst=day_first, default=datetime.datetime(2000, 1, 1))
+    return dates.parse(
+        cell, dayfirst=day_first, ignoretz=True, default=datetime.datetime(2000, 1, 1)
+    )
 
 
 def _labels(name: str, cells: list[str], notes: list[str]) -> dict[str, Any]:
     labels = {cell: folded(cell) for cell in cells}
+    if len(cells) > _FEW_LEVELS and sum(any(map(str.isdigit, c)) for c in cells) > len(cells) / 2:
+        notes.append(
+            f"Column {name!r} was read as labels, since {cells[0]!r} is no number or date."
+        )
     if len(set(labels.values())) == len(cells):
         return labels
     if max(map(len, cells)) <= _LONGEST_CASE_SENSITIVE_LABEL:

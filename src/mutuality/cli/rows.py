@@ -21,34 +21,46 @@ from mutuality.cli.spelling import Spelling
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LINES_TO_SNIFF, _CHARACTERS_TO_SNIFF = 100, 50_000
-_COMMENT = re.compile(r"\s*(#(?![A-Z/0]{3,}[!?]?\W)|%|//)")  # but not a spreadsheet's #N/A
+_SIGN = re.compile(r"\s*(#|%|//)")
+_SIGN_ALONE = re.compile(r"\s*(#+|%+|//)(\s|$)")  # unlike #N/A, #ff0000 or #12
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
     is_comment: bool
+    shows_gaps: bool  # false between spaces, where a blank cell leaves no trace
 
 
 def read_rows(path: Path, spelling: Spelling) -> Iterator[Row]:
     """The rows that are not empty."""
     skipped = spelling.skip or 0
     lines = io.StringIO(_read_text(path, spelling.encoding), newline=None).readlines()[skipped:]
-    comments = {number for number, line in enumerate(lines) if _COMMENT.match(line)}
+    preamble = next(
+        (i for i, line in enumerate(lines) if line.strip() and not _SIGN.match(line)), 0
+    )
+    comments = {
+        i for i, line in enumerate(lines) if (_SIGN if i < preamble else _SIGN_ALONE).match(line)
+    }
     separator = spelling.separator or _find_separator(lines, comments)
     if separator == " ":
         lines = [line.strip().replace("\t", " ") for line in lines]
     for number in comments:  # a stray quotation mark there must not swallow the lines below
         lines[number] = lines[number].replace('"', "")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    start = 0
+    start = width = 0
     try:
         for cells in reader:
-            if "".join(cells).strip():
-                yield Row(skipped + start + 1, cells, start in comments)
+            text, line = "".join(cells), skipped + start + 1
+            breaks = reader.line_num - start - 1
+            if breaks and text.count(separator) >= breaks * max(width - 1, len(cells) - 1, 1):
+                raise csv.Error(
+                    f"a quotation mark on line {line} is never closed, or closed rows later"
+                )
+            if text.strip():
+                width = len(cells)
+                yield Row(line, cells, start in comments, separator != " ")
             start = reader.line_num
-            if start == len(lines) and cells and cells[-1].count("\n") > 1:
-                raise csv.Error("a quotation mark is never closed")
     except csv.Error as error:
         raise ValueError(f"{path} cannot be split into cells: {error}") from None
 

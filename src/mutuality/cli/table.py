@@ -30,7 +30,8 @@ def read_columns(
     if all(row.is_comment for row in head):
         raise ValueError(f"{path} holds no table")
     notes: list[str] = []
-    names, start = _find_header(head, spelling.skip is not None, notes)
+    asked = {folded(name) for group in groups.values() for name in group}
+    names, start = _find_header(head, asked, spelling.skip is not None, notes)
     places = {role: [_locate(name, names) for name in group] for role, group in groups.items()}
     label_places = [_locate(name, names) for name in labels]
     wanted = sorted({place for group in places.values() for place in group})
@@ -51,7 +52,9 @@ def read_columns(
     return blocks, notes
 
 
-def _find_header(head: list[Row], is_first: bool, notes: list[str]) -> tuple[list[str], int]:
+def _find_header(
+    head: list[Row], asked: set[str], is_first: bool, notes: list[str]
+) -> tuple[list[str], int]:
     """The column names, and the index of the first row below them."""
     content = [row for row in head if not row.is_comment]
     body = content[len(content) // 2 :]
@@ -60,6 +63,8 @@ def _find_header(head: list[Row], is_first: bool, notes: list[str]) -> tuple[lis
     above = [row for row in head[:first_data] if len(row.cells) >= width - 1 and _filled(row) > 1]
     if is_first:
         header = head[0]
+    elif found := [row for row in head[: first_data + 1] if _has_names(row, asked, width)]:
+        header = found[0]
     elif plain := [row for row in above if not row.is_comment]:
         header = max(plain, key=_filled)  # a title fills fewer cells
     elif above and len(_names(above[-1], width)) == width:
@@ -68,9 +73,23 @@ def _find_header(head: list[Row], is_first: bool, notes: list[str]) -> tuple[lis
         notes.append(f"Found no header, so the columns are numbered 1 to {width}.")
         return [str(place + 1) for place in range(width)], first_data % len(head)
     names = _names(header, width)
-    if len(names) == width - 1 and any(_cell(row, width - 1) for row in body):
+    firsts = [_cell(row, 0) for row in body]
+    could_be_names = len(set(firsts)) == len(firsts) and not any(
+        "." in c and is_measurement(c) for c in firsts
+    )
+    if len(names) == width - 1 and could_be_names and any(_cell(row, width - 1) for row in body):
+        notes.append("The header is one cell short, so the first column was taken for row names.")
         names.insert(0, "")  # R writes no name over its row names
-    return [name or str(place + 1) for place, name in enumerate(names)], head.index(header) + 1
+    return [name or f"column {place + 1}" for place, name in enumerate(names)], head.index(
+        header
+    ) + 1
+
+
+def _has_names(row: Row, asked: set[str], width: int) -> bool:
+    """Small numbers may be column positions, and match a row of data by chance."""
+    are_positions = asked <= {str(place + 1) for place in range(width)} and bool(_cell(row, 0))
+    is_full = not row.is_comment and len(row.cells) >= width - 1
+    return is_full and not are_positions and asked <= set(map(folded, row.cells))
 
 
 def _first_data_row(head: list[Row], body: list[Row], width: int) -> int:
@@ -127,7 +146,8 @@ def _collect(
     for row in rows:
         if row.is_comment or row.cells == names:
             continue
-        if len(row.cells) > len(names) and "".join(row.cells[len(names) :]).strip():
+        is_unaligned = not row.shows_gaps and len(row.cells) < len(names)
+        if is_unaligned or "".join(row.cells[len(names) :]).strip():
             raise ValueError(
                 f"line {row.line} has {len(row.cells)} cells, but the table has {len(names)} "
                 "columns. Mend the line, or use --sep or --skip"

@@ -6,47 +6,59 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mutuality.arrays import Flags
+from mutuality.arrays import Flags, Floats, Rows
 from mutuality.data.levels import Levels
-from mutuality.numerics.column import Column
+from mutuality.numerics.column import Column, sort_column
+from mutuality.numerics.neighbours import kth_distances
+from mutuality.parallel import Workers
 
 Duplicates: TypeAlias = Literal["auto", "keep", "drop"]
 
-# When most gaps between values are this many times the smallest, ties by chance are rare.
-_FINE_RESOLUTION = 20
-
 
 def find_originals(
-    levels: Sequence[Levels], row_keys: Column, duplicates: Duplicates, notes: list[str]
+    numbers: Sequence[Levels], row_keys: Column, duplicates: Duplicates, workers: Workers
 ) -> Flags | None:
     """The rows that remain when each group of copies keeps only its first; None if all do.
 
-    Under "auto", identical rows are copies when the group is small and has, in some finely
-    resolved column, a value that no other row has. Rounded data and big atoms fail that test.
+    Rounding repeats a row less often than it puts one a single step away. So under "auto", the
+    small groups of identical rows are copies when they outnumber such crowded rows two to one.
     """
     n = len(row_keys.values)
-    telling = [column for column in levels if _is_finely_resolved(column)]
-    if duplicates == "keep" or (duplicates == "auto" and not telling):
-        return None
     is_new = row_keys.ascending[1:] != row_keys.ascending[:-1]
-    if is_new.all():
+    if duplicates == "keep" or is_new.all() or (duplicates == "auto" and not numbers):
         return None
     bounds = np.flatnonzero(np.concatenate([[True], is_new, [True]]))
-    firsts, sizes = np.minimum.reduceat(row_keys.order, bounds[:-1]), np.diff(bounds)
+    firsts, sizes = np.minimum.reduceat(row_keys.order, bounds[:-1]), bounds[1:] - bounds[:-1]
     are_copies = sizes > 1
     if duplicates == "auto":
-        are_copies &= sizes <= math.sqrt(n) / 2
-        are_copies &= np.any([c.counts[c.of_row[firsts]] == sizes for c in telling], axis=0)
-    if not are_copies.any():
-        return None
+        is_atom = sizes > max(math.sqrt(n) / 2, 2)
+        are_copies &= ~is_atom
+        repeats = np.count_nonzero(are_copies)
+        if not repeats or repeats <= 2 * np.count_nonzero(
+            is_atom | _crowded(numbers, firsts, workers)
+        ):
+            return None
     originals = np.empty(n, np.bool_)
     originals[row_keys.order] = ~are_copies.repeat(sizes)
     originals[firsts] = True
-    notes.append(f"Copies were counted once, leaving {originals.sum():,} of {n:,} rows.")
     return originals
 
 
-def _is_finely_resolved(column: Levels) -> bool:
-    gaps = column.values[1:] - column.values[:-1]
-    wide = np.count_nonzero(gaps / _FINE_RESOLUTION > gaps.min(initial=np.inf))
-    return bool(wide > len(gaps) / 2)
+def _crowded(numbers: Sequence[Levels], rows: Rows, workers: Workers) -> Flags:
+    """Which of these distinct rows have another within one rounding step in every column."""
+    if len(rows) == 1:
+        return np.ones(1, np.bool_)
+    space = [sort_column(_in_steps(column.values)[column.of_row[rows]]) for column in numbers]
+    return np.asarray(kth_distances(space, [1], "max", workers)[0] <= 1)
+
+
+def _in_steps(values: Floats) -> Floats:
+    """Positions that are 1 apart across a rounding step, and 2 across any wider gap.
+
+    A step is a gap near the smallest, or one like both its neighbours, as in the logs of counts.
+    """
+    gaps = values[1:] - values[:-1]
+    is_step = gaps / 3 <= gaps.min(initial=np.inf)
+    is_like_next = np.abs(gaps[1:] - gaps[:-1]) < gaps[1:] / 4
+    is_step[1:-1] |= is_like_next[1:] & is_like_next[:-1]
+    return np.concatenate([[0.0], (2.0 - is_step).cumsum()])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mutuality.arrays import Floats, Integers, Rows
-from mutuality.data.scale import interquartile_range
+from mutuality.data.scale import robust_spread
 from mutuality.numerics.column import Column
 from mutuality.numerics.jit import kernel
 
@@ -23,7 +23,7 @@ class Levels(NamedTuple):
 def find_levels(column: Column) -> Levels:
     n = len(column.values)
     values, counts, of_row = np.empty(n), np.zeros(n, np.int64), np.empty(n, np.int64)
-    spread = interquartile_range(column)
+    spread = robust_spread(column)
     found = _group(column.ascending, column.order, spread, values, counts, of_row)
     return Levels(values[:found], counts[:found], of_row)
 

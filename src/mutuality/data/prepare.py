@@ -6,12 +6,14 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, get_args
 import numpy as np
 
 from mutuality.arrays import Flags, Floats
+from mutuality.data.angles import Period, unwrap_angles
 from mutuality.data.canonical import CanonicalOrder, canonical_order
 from mutuality.data.copies import Duplicates, find_originals
 from mutuality.data.gaps import NanPolicy, complete_rows
 from mutuality.data.levels import Levels, find_levels
-from mutuality.data.sample import Sample
-from mutuality.data.scale import Scale, require_range, rescale
+from mutuality.data.redundancy import find_twins
+from mutuality.data.sample import Origin, Sample
+from mutuality.data.scale import Scale, require_range, rescale, robust_spread
 from mutuality.data.ties import spread_categories, spread_numbers
 from mutuality.data.variables import Categorical, Role, Variable, read_arguments
 from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, has_ties, sort_column
@@ -48,12 +50,14 @@ class _Entry(NamedTuple):
     column: Column
     is_tied: bool
     log_unit: Floats | float = 0.0
+    levels: Levels | None = None
 
 
 def prepare(
     arguments: Mapping[Role, Any],
     estimator: Needs,
     categorical: Categorical,
+    period: Period,
     nan_policy: NanPolicy,
     duplicates: Duplicates,
     rng: Rng,
@@ -66,11 +70,17 @@ def prepare(
 
     variables = read_arguments(arguments, categorical)
     used = complete_rows(variables, nan_policy, notes)
+    variables = unwrap_angles(variables, period, notes)
     entries = _sort(variables, used, estimator, workers)
     n = len(entries[0].column.values)
+    if len(entries) > 2 and n > 2 and "y" in arguments:
+        entries = _without_twins(entries, notes)
+        variables = [entry.variable for entry in entries]
     if any(entry.is_tied for entry in entries):
         levels, order = _find_ties(entries, workers)
-        if (originals := find_originals(levels, order.rows, duplicates, notes)) is not None:
+        numbers = [one for one, v in zip(levels, variables, strict=True) if not v.is_category]
+        if (originals := find_originals(numbers, order.rows, duplicates, workers)) is not None:
+            notes.append(f"Copies were counted once, leaving {originals.sum():,} of {n:,} rows.")
             used = np.ones(n, np.bool_) if used is None else used
             used[used] = originals
             entries, n = _sort(variables, used, estimator, workers), int(originals.sum())
@@ -78,11 +88,19 @@ def prepare(
         notes.extend(filter(None, map(_note_on_ties, variables, levels)))
         entries = _spread_ties(entries, levels, order, seed, workers)
 
-    sample = Sample([], [], [], seed, workers)
+    sample = Sample([], [], [], [], seed, workers)
     log_units, categories = [], []
-    for variable, column, _, log_unit in entries:
+    for variable, spread, _, log_unit, original in entries:
+        column = spread
+        sample.origins.append(Origin(original, variable.is_category))
         if variable.is_category:
             categories.append(variable.label)
+            if estimator.scale == "none":  # the numbers keep their units, so labels take those
+                unit = max(
+                    (robust_spread(e.column) for e in entries if not e.variable.is_category),
+                    default=1,
+                )
+                column = sort_column(column.values * unit)
             getattr(sample, variable.role).append(column)
         else:
             scaled, log_scale = rescale(column, estimator.scale, seed, variable.label)
@@ -119,6 +137,13 @@ def _sort(
     return workers.map(sort, variables, n * SORT_SECONDS_PER_ROW)
 
 
+def _without_twins(entries: list[_Entry], notes: list[str]) -> list[_Entry]:
+    variables = [entry.variable for entry in entries]
+    twins = find_twins(variables, [entry.column.values for entry in entries])
+    notes += [f"{variables[i].label} only repeats {variables[j].label}." for i, j in twins.items()]
+    return [entry for index, entry in enumerate(entries) if index not in twins]
+
+
 def _find_ties(entries: list[_Entry], workers: Workers) -> tuple[list[Levels], CanonicalOrder]:
     columns = [entry.column for entry in entries]
     levels = workers.map(find_levels, columns, len(columns[0].values) * 5e-9)
@@ -143,7 +168,7 @@ def _spread_ties(
         draws[rows] = draws_by_turn[order.turns[index]]
         method = spread_categories if variable.is_category else spread_numbers
         values, log_unit = method(levels[index], draws)
-        return _Entry(variable, sort_column(values), False, log_unit)
+        return _Entry(variable, sort_column(values), False, log_unit, levels[index])
 
     varying = [index for index, column in enumerate(levels) if len(column.values) > 1]
     return workers.map(spread, varying, len(rows) * 2 * SORT_SECONDS_PER_ROW)
@@ -154,7 +179,10 @@ def _note_on_ties(variable: Variable, levels: Levels) -> str | None:
     if count == 1:
         return f"{label} is constant, so it carries no information."
     if variable.is_category:
-        return f"{label} was read as {count:,} categories."
+        hint = " Labels that hardly recur can show no dependence." * (
+            2 * count > len(levels.of_row)
+        )
+        return f"{label} was read as {count:,} categories.{hint}"
     if count < len(levels.of_row):
         return f"{label} has {count:,} distinct values; ties were spread over their rounding step."
     return None

@@ -4,11 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mutuality.arrays import Floats
+from mutuality.arrays import Floats, Integers
 from mutuality.data.canonical import canonical_order
-from mutuality.data.levels import find_levels
+from mutuality.data.levels import Levels, find_levels
 from mutuality.numerics.column import Column
 from mutuality.parallel import Workers
+
+
+class Origin(NamedTuple):
+    """What a column was before its ties were spread."""
+
+    levels: Levels | None  # None if it had no ties
+    is_category: bool
 
 
 class Sample(NamedTuple):
@@ -21,6 +28,7 @@ class Sample(NamedTuple):
     x: list[Column]
     y: list[Column]
     given: list[Column]
+    origins: list[Origin]  # of each column in `joint`
     seed: int
     workers: Workers
 
@@ -33,15 +41,31 @@ class Sample(NamedTuple):
         return self.x + self.y + self.given
 
     @property
+    def axes(self) -> tuple[list[int], list[int], list[int]]:
+        """The places of x, y and the condition in the joint space."""
+        y_start, given_start = len(self.x), len(self.x) + len(self.y)
+        axes = list(range(given_start + len(self.given)))
+        return axes[:y_start], axes[y_start:given_start], axes[given_start:]
+
+    @property
     def margins(self) -> list[tuple[int, list[int]]]:
         """Signs and axes of the joint space, such that I = Σ sign · H(axes) - H(joint).
 
         The margins are (x, given), (y, given), and the condition alone if there is one.
         """
-        axes = list(range(len(self.joint)))
-        y_start, given_start = len(self.x), len(self.x) + len(self.y)
-        x, y, given = axes[:y_start], axes[y_start:given_start], axes[given_start:]
+        x, y, given = self.axes
         return [(1, x + given), (1, y + given), *([(-1, given)] if given else [])]
+
+    def codes(self, axis: int) -> Integers:
+        """The number of each row's value in a column, as it was before ties were spread."""
+        return (self.origins[axis].levels or find_levels(self.joint[axis])).of_row
+
+    def require_rows(self, needed: int, estimator: str) -> None:
+        if self.n < needed:
+            raise ValueError(
+                f"too few rows: {self.n:,}, and {estimator} needs at least {needed:,} "
+                f"for {len(self.joint)} columns"
+            )
 
     def space(self, axes: list[int]) -> list[Column]:
         joint = self.joint

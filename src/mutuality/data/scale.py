@@ -12,12 +12,19 @@ Scale: TypeAlias = Literal["robust", "std", "rank", "none"]
 
 NORMAL_IQR = 1.3489795003921634
 _LARGEST = 1e100  # sums of squares must neither overflow nor vanish
-_WIDEST = 1e300  # leaves room to spread ties
+_LOPSIDED = 10  # more than plain skew makes the quartiles exceed a half
+_NARROWEST, _WIDEST = 1e-290, 1e300  # leaves room to spread ties
 
 
-def interquartile_range(column: Column) -> float:
-    quarter = len(column.values) // 4
-    return column.ascending.item(-1 - quarter) - column.ascending.item(quarter)
+def robust_spread(column: Column) -> float:
+    """The interquartile range, in standard deviations of a normal.
+
+    If a quartile lies in a far-off group, the width of the lower or upper half takes its place.
+    """
+    item, n = column.ascending.item, len(column.values)
+    median, quarter, edge = item(n // 2), n // 4, n // 20
+    halves = min(median - item(edge), item(-1 - edge) - median) if edge else math.inf
+    return min(item(-1 - quarter) - item(quarter), _LOPSIDED * halves) / NORMAL_IQR
 
 
 def require_range(column: Column, label: str, unit: float = math.inf) -> float:
@@ -28,6 +35,8 @@ def require_range(column: Column, label: str, unit: float = math.inf) -> float:
             f"{label} has values too far apart to compute with. "
             "If an extreme value stands for 'missing', replace it with NaN"
         )
+    if 0 < extent < _NARROWEST:
+        raise ValueError(f"{label} has values too close together to compute with. Rescale it")
     return extent
 
 
@@ -35,7 +44,7 @@ def rescale(column: Column, scale: Scale, seed: int, label: str) -> tuple[Column
     """A tie-free column in new units, and the log of original length per new length."""
     if scale == "rank":
         return _ranks(column, seed)
-    unit = interquartile_range(column) / NORMAL_IQR
+    unit = robust_spread(column)
     extent = require_range(column, label, unit)
     if scale == "none":
         if unit < 1 / _LARGEST or extent > _LARGEST:
@@ -52,5 +61,5 @@ def _ranks(column: Column, seed: int) -> tuple[Column, Floats]:
     ascending = np.sort(np.random.default_rng(seed).random(n))
     values, log_units = np.empty(n), np.empty(n)
     values[column.order] = ascending
-    log_units[column.order] = np.log(np.gradient(column.ascending) / np.gradient(ascending))
+    log_units[column.order] = np.log(np.gradient(column.ascending)) - np.log(np.gradient(ascending))
     return Column(values, column.order, ascending), log_units

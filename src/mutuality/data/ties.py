@@ -14,13 +14,14 @@ from mutuality.data.scale import NORMAL_IQR
 from mutuality.numerics.jit import inlined, kernel
 
 # In robust standard deviations: a row's neighbours share its category whenever enough do.
-_CATEGORY_WIDTH, _CATEGORY_SPACING = 0.125, 1024.0
+CATEGORY_WIDTH, CATEGORY_SPACING = 0.125, 1024.0
+_FAR_RARER, _MOST_STRAYS = 30, 50  # off-grid values do not set a rounding step
 _ROOM = 3  # an atom's own width, and as much again on each side so that its edges do not blur
 _LEAST_RELATIVE_WIDTH = 1e-9  # every interval must hold many floats, wherever it lies
 
 
 def spread_categories(levels: Levels, draws: Floats) -> tuple[Floats, float]:
-    return levels.of_row * _CATEGORY_SPACING + draws * _CATEGORY_WIDTH, 0.0
+    return levels.of_row * CATEGORY_SPACING + draws * CATEGORY_WIDTH, 0.0
 
 
 def spread_numbers(levels: Levels, draws: Floats) -> tuple[Floats, Floats]:
@@ -42,16 +43,17 @@ def _lay_out_intervals(
     interquartile = values[_quantile_level(counts, 0.75)] - values[_quantile_level(counts, 0.25)]
     spread = interquartile / NORMAL_IQR
     for level in range(len(values)):
-        below = values[level] - values[level - 1] if level > 0 else np.inf
-        above = values[level + 1] - values[level] if level + 1 < len(values) else np.inf
-        step = min(below, above)
+        step = _rounding_step(values, counts, level)
         least = (abs(values[level] - values[median]) + spread) * _LEAST_RELATIVE_WIDTH
         if counts[level] > 1:
             least = max(least, (counts[level] - 1) / n * spread)
-            widths[level] = cell = max(min(step, interquartile), least)
+            widths[level] = cell = max(min(step, interquartile), least) if step < np.inf else least
         else:
             widths[level], cell = least, max(step, least)
-        log_units[level] = 0.0 if cell == step else math.log(step) - math.log(cell)
+        # An atom has no width, and counts in an entropy as a label does.
+        log_units[level] = (
+            0.0 if cell == step else math.log(step if step < np.inf else 1.0) - math.log(cell)
+        )
     starts[median] = -widths[median] / 2
     for side in (1, -1):
         moved = 0.0
@@ -59,6 +61,20 @@ def _lay_out_intervals(
             gap = abs(values[level] - values[level - side])
             moved += _ROOM * max((widths[level] + widths[level - side]) / 2 - gap, 0.0)
             starts[level] = values[level] - values[median] + side * moved - widths[level] / 2
+
+
+@inlined
+def _rounding_step(values: Floats, counts: Integers, level: int) -> float:
+    """The gap to the nearest value that is not far rarer; infinite for an atom, which has none."""
+    step = np.inf
+    for side in (1, -1):
+        other = level + side
+        while 0 <= other < len(values) and abs(other - level) <= _MOST_STRAYS:
+            if counts[other] * _FAR_RARER >= counts[level]:
+                step = min(step, abs(values[other] - values[level]))
+                break
+            other += side
+    return step
 
 
 @inlined

@@ -9,7 +9,7 @@ from mutuality.data.values import as_floats
 from mutuality.settings import require_choice
 
 Role: TypeAlias = Literal["x", "y", "given"]
-Categorical: TypeAlias = str | int | Collection[str | int]
+Categorical: TypeAlias = str | int | Collection[str | int] | None
 
 
 class Variable(NamedTuple):
@@ -24,21 +24,29 @@ class Variable(NamedTuple):
 
 def read_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> list[Variable]:
     """The columns of all arguments, checked to have the same rows."""
-    declared = [categorical] if isinstance(categorical, (str, int)) else list(categorical)
     variables, indexes = [], {}
     for role, data in arguments.items():
         columns, indexes[role] = split_columns(data, role)
         if not columns:
             raise ValueError(f"{role} has no columns")
-        for name, cells in columns:
+        for name, column in columns:
             label = role if name is None else f"{role} (column {name!r})"
-            values = as_floats(cells, label, role in declared or name in declared)
-            variables.append(Variable(role, name, label, *values))
-    for name in declared:
-        names = [variable.name for variable in variables if variable.name is not None]
-        require_choice("categorical", name, [*arguments, *names])
+            variables.append(Variable(role, name, label, column, False))
+    names = [categorical] if isinstance(categorical, (str, int)) else categorical or ()
+    declared = {index for name in names for index in named(variables, name, "categorical")}
+    variables = [
+        Variable(role, name, label, *as_floats(column, label, index in declared))
+        for index, (role, name, label, column, _) in enumerate(variables)
+    ]
     _require_matching_rows(variables, indexes)
     return variables
+
+
+def named(variables: Sequence[Variable], name: object, setting: str) -> list[int]:
+    """The columns with this name or, if there are none, those of the argument with it."""
+    columns = [variable.name for variable in variables if variable.name is not None]
+    require_choice(setting, name, dict.fromkeys([*(v.role for v in variables), *columns]))
+    return [i for i, v in enumerate(variables) if name == (v.name if name in columns else v.role)]
 
 
 def _require_matching_rows(variables: Sequence[Variable], indexes: Mapping[Role, Any]) -> None:
@@ -47,7 +55,8 @@ def _require_matching_rows(variables: Sequence[Variable], indexes: Mapping[Role,
         if len(other.values) != len(first.values):
             raise ValueError(
                 f"{first.role} has {len(first.values):,} rows but {other.role} has "
-                f"{len(other.values):,}. Each needs one row per observation"
+                f"{len(other.values):,}. Each needs one row per observation, "
+                "so join several columns with np.column_stack"
             )
     indexed = [role for role, index in indexes.items() if index is not None]
     for role in indexed[1:]:

@@ -1,7 +1,11 @@
 """The estimators, and the names that stand for their default settings."""
 
 from mutuality.data.sample import Sample
+from mutuality.estimators.auto import Auto
 from mutuality.estimators.base import Estimator
+from mutuality.estimators.counts import Counts
+from mutuality.estimators.finding import Finding
+from mutuality.estimators.gaussian import Gaussian, GaussianCopula
 from mutuality.estimators.kde import KDE
 from mutuality.estimators.ksg import KSG
 from mutuality.estimators.zhu_basic import ZhuBasic
@@ -9,11 +13,26 @@ from mutuality.estimators.zhu_ensemble import ZhuEnsemble
 from mutuality.estimators.zhu_mixed import ZhuMixed
 from mutuality.settings import require_choice
 
-__all__ = ["BY_NAME", "KDE", "KSG", "Estimator", "Sample", "ZhuBasic", "ZhuEnsemble", "ZhuMixed"]
+__all__ = [
+    "BY_NAME",
+    "KDE",
+    "KSG",
+    "Auto",
+    "Counts",
+    "Estimator",
+    "Finding",
+    "Gaussian",
+    "GaussianCopula",
+    "Sample",
+    "ZhuBasic",
+    "ZhuEnsemble",
+    "ZhuMixed",
+]
 
 BY_NAME: dict[str, Estimator] = {
     estimator.name: estimator
     for estimator in (
+        Auto(),
         KSG(),
         ZhuBasic(),
         ZhuMixed(),
@@ -21,6 +40,9 @@ BY_NAME: dict[str, Estimator] = {
         KDE(scatter="mcd"),
         KDE(scatter="mve"),
         KDE(scatter="classical"),
+        Gaussian(),
+        GaussianCopula(),
+        Counts(),
     )
 }
 

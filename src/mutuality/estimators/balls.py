@@ -17,7 +17,7 @@ from mutuality.settings import require_choice
 Form: TypeAlias = Literal["log", "digamma"]
 
 
-def require_norm_and_form(norm: Norm, form: Form | None) -> None:
+def require_norm_and_form(norm: Norm, form: Form) -> None:
     require_choice("norm", norm, get_args(Norm))
     require_choice("form", form, get_args(Form))
 

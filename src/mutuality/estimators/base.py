@@ -8,6 +8,7 @@ from typing import ClassVar, get_args
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.data.scale import Scale
+from mutuality.estimators.finding import Finding
 from mutuality.settings import require_choice
 
 
@@ -19,6 +20,8 @@ class Estimator(ABC):
 
     # Whether categories, placed far apart along an axis of their own, are handled soundly.
     takes_categories: ClassVar[bool] = False
+    counts_categories: ClassVar[bool] = False  # whether its entropy takes them too
+    ignores_units: ClassVar[bool] = False  # whether that entropy treats all values as labels
     scale: Scale = "robust"  # a subclass may repeat this line to make it a setting
 
     def __post_init__(self) -> None:
@@ -34,9 +37,9 @@ class Estimator(ABC):
         return 2
 
     @abstractmethod
-    def local_mutual_info(self, sample: Sample) -> Floats:
+    def local_mutual_info(self, sample: Sample) -> Floats | Finding:
         """Each row's information between `sample.x` and `sample.y`, given `sample.given`."""
 
-    def local_entropy(self, sample: Sample) -> Floats:
+    def local_entropy(self, sample: Sample) -> Floats | Finding:
         """Each row's minus log density of `sample.x`."""
         raise ValueError(f"{self.name} does not estimate entropy")

@@ -56,12 +56,7 @@ class KDE(Estimator):
     def _covariance(self, sample: Sample) -> Floats:
         dimensions = len(sample.joint)
         is_classical = self.scatter == "classical"
-        needed = dimensions + 2 if is_classical else 2 * (dimensions + 1)
-        if sample.n < needed:
-            raise ValueError(
-                f"too few rows: {sample.n:,}, and {self.name} needs at least {needed:,} "
-                f"for {dimensions} columns"
-            )
+        sample.require_rows(dimensions + 2 if is_classical else 2 * (dimensions + 1), self.name)
         points = sample.points() if is_classical else sample.shuffled_points()
         rng = np.random.default_rng(sample.seed)
         try:

@@ -9,8 +9,9 @@ from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_SOURCES = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
 _SOURCES_CHECKSUM = zlib.crc32(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    b"".join(s for s in _SOURCES if b"numerics.jit" in s or b"simd" in s)
 )
 
 

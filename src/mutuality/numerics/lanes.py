@@ -1,8 +1,8 @@
 """Short vectors of floats that kernels keep in SIMD registers.
 
 LLVM vectorises only innermost loops. Ours need the opposite: a bundle of points carried through
-loops over axes, candidates and tree nodes. Inside a kernel, `Lanes` support `+ - * abs < <=` with
-other lanes or a float, and the functions below. The NumPy bodies say what each means, and run
+loops over axes, candidates and tree nodes. Inside a kernel, `Lanes` support `+ - * / abs < <=`
+with other lanes or a float, and the functions below. The NumPy bodies say what each means, and run
 when the JIT is off; the decorators say how Numba compiles it.
 """
 

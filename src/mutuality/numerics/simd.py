@@ -147,6 +147,7 @@ def _address(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
 compiled_as(ir.IRBuilder.fadd)(operator.add)
 compiled_as(ir.IRBuilder.fsub)(operator.sub)
 compiled_as(ir.IRBuilder.fmul)(operator.mul)
+compiled_as(ir.IRBuilder.fdiv)(operator.truediv)
 compiled_as(ir.IRBuilder.and_, _MASK)(operator.and_)
 compiled_as(lambda builder, a, b: builder.fcmp_ordered("<", a, b), _MASK)(operator.lt)
 compiled_as(lambda builder, a, b: builder.fcmp_ordered("<=", a, b), _MASK)(operator.le)

@@ -5,7 +5,7 @@ import numpy as np
 from mutuality.arrays import Floats
 from mutuality.numerics import tree as kd
 from mutuality.numerics.column import sort_column
-from mutuality.numerics.gaussian_sums.decay import exp_minus
+from mutuality.numerics.decay import exp_minus
 from mutuality.numerics.jit import kernel
 from mutuality.numerics.lanes import LANES, broadcast, store
 from mutuality.parallel import Workers

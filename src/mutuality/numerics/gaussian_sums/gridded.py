@@ -12,7 +12,7 @@ import numpy as np
 
 from mutuality.arrays import Floats, Integers
 from mutuality.numerics.column import sort_column
-from mutuality.numerics.gaussian_sums.decay import exp_minus
+from mutuality.numerics.decay import exp_minus
 from mutuality.numerics.jit import inlined, kernel
 from mutuality.numerics.lanes import LANES, broadcast, load, store, sum_lanes
 from mutuality.parallel import Workers

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import chdtr, chdtri
 
 from mutuality.arrays import Floats
-from mutuality.numerics.scatter.ellipsoids import SINGULAR_PIVOT, half_size
+from mutuality.numerics.moments import SINGULAR_PIVOT
+from mutuality.numerics.scatter.ellipsoids import half_size
 from mutuality.numerics.scatter.search import search_mcd, search_mve
 from mutuality.parallel import Workers
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mutuality.arrays import Floats, Integers
-from mutuality.numerics.lanes import LANES
+from mutuality.numerics.moments import pad_rows
 from mutuality.numerics.scatter.ellipsoids import concentrate, measure_volumes
 from mutuality.parallel import Workers
 
@@ -79,8 +79,6 @@ def _score(
     scorer: Callable[..., None], points: Floats, fits: _Fits, steps: int, workers: Workers
 ) -> _Fits:
     dimensions, n = points.shape
-    padded = np.zeros((dimensions, n + -n % LANES))
-    padded[:, :n] = points
     seconds = len(fits.scores) * steps * n * (3 + dimensions**2 / 4) * 1e-9
-    workers.run(scorer, padded, n, *fits, size=len(fits.scores), seconds=seconds)
+    workers.run(scorer, pad_rows(points), n, *fits, size=len(fits.scores), seconds=seconds)
     return fits

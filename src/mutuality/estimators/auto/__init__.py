@@ -1,0 +1,33 @@
+"""The default estimator. `steps` holds the method, and each other file one part of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mutuality.data.sample import Sample
+from mutuality.estimators.auto.entropies import joint_entropy
+from mutuality.estimators.auto.features import build_table
+from mutuality.estimators.auto.steps import information
+from mutuality.estimators.base import Estimator
+from mutuality.estimators.finding import Finding
+
+
+@dataclass(frozen=True)
+class Auto(Estimator):
+    """Fits a model that captures the shape, then lets nearest neighbours measure what it missed."""
+
+    takes_categories = counts_categories = True
+
+    @property
+    def min_rows(self) -> int:
+        return 5
+
+    def local_mutual_info(self, sample: Sample) -> Finding:
+        table, rows = build_table(sample)
+        finding = information(table)
+        local = np.empty(sample.n)
+        local[rows] = finding.local
+        return finding._replace(local=local, path=finding.path or "no linked columns")
+
+    def local_entropy(self, sample: Sample) -> Finding:
+        return joint_entropy(sample)

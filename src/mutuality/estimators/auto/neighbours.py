@@ -1,0 +1,73 @@
+"""What nearest neighbours see in a table, and how far to trust it over a model."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mutuality.arrays import Floats
+from mutuality.data.sample import Sample
+from mutuality.data.ties import CATEGORY_SPACING, CATEGORY_WIDTH
+from mutuality.estimators.auto.table import Table, stacked
+from mutuality.estimators.balls import entropy_terms, information_terms
+from mutuality.estimators.finding import Finding
+from mutuality.estimators.gaussian import gaussian_information
+from mutuality.numerics.column import Column, sort_column
+
+NORMAL_ENTROPY = math.log(2 * math.pi * math.e) / 2
+_NEAR, _FAR = 4, 12
+_TOLERANCE = 0.025  # nats of noise, or of bias, that are not worth a model
+_NOISE_MULTIPLE = 1.5  # a disagreement smaller than this many standard errors is ignored
+_CORRELATED_ROWS = 1.2  # neighbours share their errors, so rows vary more than they seem to
+
+
+def ksg(table: Table, ks: Sequence[int]) -> Floats:
+    """Pointwise KSG on normal scores, for each k. Rows with other labels are placed far away."""
+    spaces = []
+    for axes, codes in zip(table.axes, table.codes, strict=True):
+        space = [table.scores[axis] for axis in axes]
+        if codes is not None:
+            within = space[0].values if space else table.rng.random(table.n) * CATEGORY_WIDTH
+            space[:1] = [sort_column(within + codes * CATEGORY_SPACING)]
+        spaces.append(space)
+    sample = Sample(spaces[0], spaces[1], spaces[2], [], 0, table.workers)
+    return information_terms(sample, ks, "max", "digamma")[0]
+
+
+def line_entropy(column: Column, table: Table) -> Floats:
+    k = min(max(round(table.n**0.5 / 4), 2), 16, table.n - 1)
+    return entropy_terms([column], [k], "max", "digamma", table.workers)[0].ravel()
+
+
+def settle_pair(table: Table) -> Finding | None:
+    """The answer for two columns, if neighbours have little noise and little bias on them."""
+    if len(table.features) > 2 or table.n * _NEAR * _TOLERANCE**2 < 1:
+        return None
+    near, far = ksg(table, [_NEAR, _FAR])
+    # In the plane the bias grows in proportion to k (Zhu et al.), so two values of k measure it.
+    bias = float(far.sum() - near.sum()) / table.n * _NEAR / (_FAR - _NEAR)
+    if abs(bias) > _TOLERANCE:
+        return None
+    noise = math.sqrt(1.5 / (_NEAR * table.n))
+    local = near - bias / 2
+    if abs(bias) < noise / 4:  # then the wider neighbourhoods, which are steadier, are sound too
+        local, noise = (near + far) / 2, noise * 0.75
+    if table.has_labels:
+        return Finding(local, "neighbours", False, noise)
+    model = gaussian_information(stacked(table.scores), [(1, [0]), (1, [1])], "Gaussian copula")
+    return corrected(model, local, noise)
+
+
+def corrected(model: Finding, measured: Floats, noise: float) -> Finding:
+    """Move from the model's values towards the measured ones, by as much as is not noise."""
+    gap = float(measured.sum()) / len(measured) - model.value
+    trust = 1 - (_NOISE_MULTIPLE * noise / gap) ** 2 if gap else 0.0
+    if trust <= 0:
+        return model
+    local = model.local + trust * (measured - model.local)
+    return Finding(local, f"{model.path} corrected by neighbours", model.lower_bound, noise)
+
+
+def noise_of(differences: Floats) -> float:
+    """The standard error of the mean of pointwise KSG less the pointwise truth."""
+    return _CORRELATED_ROWS * float(differences.std()) / math.sqrt(len(differences))

@@ -1,0 +1,85 @@
+"""The default estimator's own picture of the data: numbers and labels, each with a role."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from mutuality.arrays import Floats, Integers
+from mutuality.numerics.column import Column, sort_column
+from mutuality.numerics.scores import normal_scores
+from mutuality.numerics.tallies import combine
+from mutuality.parallel import Workers
+
+X, Y, GIVEN = 0, 1, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """One column. It has numbers, labels, or both when some of its values are atoms."""
+
+    role: int
+    numbers: Column | None
+    labels: Integers | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Features in order of role. The rows are in random order, so any first few are a sample."""
+
+    features: list[Feature]
+    n: int
+    rng: np.random.Generator
+    workers: Workers
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return [feature.numbers for feature in self.features if feature.numbers]
+
+    @cached_property
+    def scores(self) -> list[Column]:
+        return [normal_scores(column, axis) for axis, column in enumerate(self.columns)]
+
+    @cached_property
+    def axes(self) -> list[list[int]]:
+        """For each role, the places of its numbers in `columns`."""
+        roles = [feature.role for feature in self.features if feature.numbers]
+        return [[axis for axis, r in enumerate(roles) if r == role] for role in (X, Y, GIVEN)]
+
+    @cached_property
+    def labels(self) -> list[list[Integers]]:
+        """For each role, its label columns."""
+        return [[f.labels for f in self.of(role) if f.labels is not None] for role in (X, Y, GIVEN)]
+
+    @cached_property
+    def codes(self) -> list[Integers | None]:
+        """For each role, its labels combined into one."""
+        return [combine(labels, self.n) if labels else None for labels in self.labels]
+
+    @property
+    def has_labels(self) -> bool:
+        return any(self.labels)
+
+    def of(self, *roles: int) -> list[Feature]:
+        return [feature for feature in self.features if feature.role in roles]
+
+    def holding(self, features: Iterable[Feature]) -> Self:
+        return replace(self, features=sorted(features, key=lambda feature: feature.role))
+
+    def between(self, x: Iterable[Feature], y: Iterable[Feature]) -> Self:
+        return self.holding([*(replace(f, role=X) for f in x), *(replace(f, role=Y) for f in y)])
+
+    def with_numbers(self, points: Floats) -> Self:
+        """The same labels, beside other numbers. With fewer rows, it keeps the first labels."""
+        n, columns = points.shape[1], map(sort_column, points)
+        features = [
+            Feature(f.role, f.numbers and next(columns), None if f.labels is None else f.labels[:n])
+            for f in self.features
+        ]
+        return replace(self, features=features, n=n)
+
+
+def stacked(columns: Iterable[Column]) -> Floats:
+    return np.array([column.values for column in columns])

@@ -1,0 +1,78 @@
+"""The estimator for labels, which treats every distinct value as one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from mutuality.arrays import Floats, Integers
+from mutuality.data.sample import Sample
+from mutuality.estimators.base import Estimator
+from mutuality.estimators.finding import Finding
+from mutuality.numerics.digamma import add_digamma
+from mutuality.numerics.tallies import chance_excess, combine, tally
+from mutuality.settings import require_choice
+
+_MOST_STRETCH = 2.0  # stretching further would mostly magnify noise
+_SPARSE = 0.2  # the share of the scale lost to chance at which the table cannot settle a value
+
+
+@dataclass(frozen=True)
+class Counts(Estimator):
+    """Mutual information from the table of counts.
+
+    `correction="none"` is the plug-in estimate, ⟨log(n n_xy / (n_x n_y))⟩, which is too high on a
+    sparse table. `"chance"` puts ψ for log, and subtracts the exact mean under shuffling. It then
+    stretches the rest, so that labels which determine each other still get their entropy.
+    """
+
+    correction: Literal["chance", "none"] = "chance"
+
+    takes_categories = counts_categories = ignores_units = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_choice("correction", self.correction, ("chance", "none"))
+
+    def local_mutual_info(self, sample: Sample) -> Finding:
+        codes = [sample.codes(axis) for axis in range(len(sample.joint))]
+        x, y, given = ([codes[axis] for axis in axes] for axes in sample.axes)
+        return self.information(x, y, given, sample.n)
+
+    def local_entropy(self, sample: Sample) -> Finding:
+        codes = [sample.codes(axis) for axis in range(len(sample.x))]
+        return self.entropy(combine(codes, sample.n))
+
+    def information(
+        self, x: Sequence[Integers], y: Sequence[Integers], given: Sequence[Integers], n: int
+    ) -> Finding:
+        strata = combine(given, n)
+        with_x, with_y = combine([strata, *x], n), combine([strata, *y], n)
+        of_all, of_x, of_y = map(self._log_tally, (strata, with_x, with_y))
+        local = self._log_tally(combine([with_x, with_y], n)) + of_all - of_x - of_y
+        if self.correction == "none":
+            return Finding(local, "counts")
+        chance = chance_excess(with_x, with_y, strata)
+        ceiling = float(of_all.mean() - max(of_x.mean(), of_y.mean()))  # the smaller entropy
+        stretch = ceiling / max(ceiling - chance, ceiling / _MOST_STRETCH, 1e-300)
+        noise = (
+            stretch * math.sqrt(max(with_x.max() * with_y.max() / (strata.max() + 1), 1) / 2) / n
+        )
+        return Finding(
+            (local - chance) * stretch, "counts", chance > _SPARSE * ceiling, min(noise, n**-0.5)
+        )
+
+    def entropy(self, codes: Integers) -> Finding:
+        """With ψ for log this is Zhang's (2012) estimate, whose bias falls exponentially."""
+        local = self._log_tally(np.zeros_like(codes)) - self._log_tally(codes)
+        return Finding(local, "counts", bool(np.mean(tally(codes) == 1) > _SPARSE / 2))
+
+    def _log_tally(self, codes: Integers) -> Floats:
+        sizes = np.bincount(codes)
+        if self.correction == "none":
+            return np.log(sizes.take(codes))
+        logs = np.zeros((1, len(sizes)))
+        add_digamma(logs, 1, sizes[None])
+        return logs[0].take(codes)

@@ -1,0 +1,27 @@
+"""Pointwise values, with what an estimator knows about them."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mutuality.arrays import Floats
+
+
+class Finding(NamedTuple):
+    local: Floats
+    path: str  # how the values were reached
+    lower_bound: bool = False  # the data show this much, and cannot settle how much more
+    noise: float = 0.0  # how far chance alone moves the value when there is nothing to find
+
+    @property
+    def value(self) -> float:
+        return float(self.local.sum()) / len(self.local)
+
+
+def total(findings: Sequence[Finding]) -> Finding:
+    return Finding(
+        sum((finding.local for finding in findings[1:]), findings[0].local),
+        " + ".join(dict.fromkeys(finding.path for finding in findings if finding.path)),
+        any(finding.lower_bound for finding in findings),
+        math.hypot(*(finding.noise for finding in findings)),
+    )

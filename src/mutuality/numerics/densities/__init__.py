@@ -1,0 +1,1 @@
+"""Densities with closed-form margins, which can be fitted, evaluated and sampled."""
