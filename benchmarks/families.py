@@ -227,3 +227,11 @@ def confounded(family, inputs, on_x, on_y):
         return on_x(np.ravel(x), z), on_y(np.ravel(y), z), z
 
     return changed(family, change)
+
+
+def shifted(family, inputs, on_x, on_y):
+    return confounded(family, inputs, lambda x, z: x + on_x(z), lambda y, z: y + on_y(z))
+
+
+def noise(spread):
+    return stats.norm(0, spread)

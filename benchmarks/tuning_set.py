@@ -4,9 +4,8 @@ import numpy as np
 from scipy import special, stats
 
 from benchmarks import families as f
-from benchmarks.families import normal, uniform
+from benchmarks.families import noise, normal, shifted, uniform
 
-noise = lambda spread: stats.norm(0, spread)  # noqa: E731
 SINE = f.located(uniform(), lambda x: np.sin(6 * x), noise(0.1))
 FAN = f.located(uniform(low=0.05), lambda x: 0, noise(1), lambda x: x)
 
@@ -29,7 +28,14 @@ PLAIN = {
     "Cauchy noise": (f.located(normal(), lambda x: x**2, stats.cauchy(0, 0.03)), [1000]),
     "fan": (FAN, [100, 1000]),
     "disc": (f.ring(0), [200, 2000]),
+    "ring": (f.ring(0.8), [100, 300, 1000]),
     "thin ring": (f.ring(0.97), [200, 2000]),
+    "cross": (
+        f.mixture(
+            [stats.multivariate_normal([0, 0], [[1, r], [r, 1]]) for r in (0.9995, -0.9995)], 1
+        ),
+        [200, 1000],
+    ),
     "clusters 1+1": (f.clusters(6, 1, 1, 10, 1, 5), [200, 2000]),
     "clusters 5+5": (f.clusters(5, 5, 5, 2, 2, 1), [300, 3000]),
     "t 4+4": (f.student(f.random_covariance(8, 3), 3, 4), [200, 2000]),
@@ -69,10 +75,6 @@ PLAIN = {
 }
 
 PAIR, UNRELATED = f.correlated(0.7), f.correlated(0)
-
-
-def shifted(family, inputs, on_x, on_y):
-    return f.confounded(family, inputs, lambda x, z: x + on_x(z), lambda y, z: y + on_y(z))
 
 
 CONDITIONAL = {

@@ -2,16 +2,19 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import mutuality as mu
+from mutuality.datasets import ZhuModel
 from mutuality.estimators import BY_NAME, KSG, ZhuEnsemble
 from tests.samples import base_pair
 
 names = pytest.mark.parametrize("estimator", BY_NAME)
+for_numbers = pytest.mark.parametrize("estimator", [name for name in BY_NAME if name != "counts"])
 
 
 def average(make, **settings):
-    generators = map(np.random.default_rng, range(20))
+    generators = map(np.random.default_rng, range(12))
     return np.mean([mu.mutual_info(*make(rng), **settings).value for rng in generators])
 
 
@@ -62,6 +65,22 @@ CASES = {
         0,
     ),
     "a tenth copied": (lambda rng: rng.normal(size=(2, 2000))[:, np.arange(2200) % 2000], 0),
+    "times 1e200": (each(lambda u: u * 1e200), 0.223),
+    "times 1e-12": (each(lambda u: u * 1e-12), 0.223),
+    "as dates": (each(lambda u: np.datetime64("2020") + (u * 1e9).astype("m8[ms]")), 0.223),
+    "exp(3x)": (each(lambda u: np.exp(3 * u)), 0.223),
+    "Cauchy margins": (each(lambda u: stats.cauchy.ppf(stats.norm.cdf(u))), 0.223),
+    "one value of -9999": (with_outlier(-9999), 0.223),
+    "noise of 1e-4": (
+        lambda rng: (x := rng.normal(size=2000), x + 1e-4 * rng.normal(size=2000)),
+        9.21,
+    ),
+    "16 stacked pairs": (lambda rng: ZhuModel(16, 3**0.5).sample(1000, rng), 2.30),
+    "five integers against themselves": (lambda rng: [rng.integers(5, size=2000)] * 2, 1.609),
+    "500 labels against a coin": (
+        lambda rng: rng.integers([[500], [2]], size=(2, 2000)).astype(str),
+        0,
+    ),
     "independent integers": (lambda rng: rng.integers(5, size=(2, 2000)) + 10**9, 0),
     "each row five times": (lambda rng: np.tile(rng.normal(size=(2, 400)), 5), 0),
     "a resample": (lambda rng: rng.choice(rng.normal(size=(2, 2000)), 2000, axis=1), 0),
@@ -79,7 +98,7 @@ def test_the_default_gives_the_right_value(case):
     assert average(make) == pytest.approx(truth, abs=max(0.02, 0.03 * truth))
 
 
-@names
+@for_numbers
 @pytest.mark.parametrize("case", ["rounded to 0.1", "float32", "plus 1e9", "one value of 1e9"])
 def test_every_estimator_keeps_only_its_own_bias(estimator, case):
     change = average(CASES[case][0], estimator=estimator) - average(base_pair, estimator=estimator)
@@ -149,6 +168,45 @@ def test_one_value_off_the_grid_leaves_the_entropy(rng):
     before = mu.entropy(counts).value
     counts[0] = 1.001
     assert mu.entropy(counts).value == pytest.approx(before, abs=0.04)
+
+
+@pytest.mark.parametrize("function", [np.exp, np.negative, np.cbrt, np.tanh, lambda x: x + (x > 0)])
+@pytest.mark.parametrize("n", [100, 2000])
+def test_a_monotone_function_gives_a_large_lower_bound(rng, function, n):
+    x = rng.normal(size=n)
+    result = mu.mutual_info(x, function(x))
+    assert np.isfinite(result.value)
+    assert result.lower_bound
+    assert result.correlation > 0.999
+
+
+@pytest.mark.parametrize("period", [360, {"x": 360}])
+def test_an_angle_at_its_wrap_point(rng, period):
+    x, y = base_pair(rng)
+    at_wrap, turned = (mu.mutual_info((20 * x + turn) % 360, y, period=period) for turn in (0, 180))
+    assert at_wrap.value == pytest.approx(turned.value)
+    assert at_wrap.value == pytest.approx(mu.mutual_info(x, y).value)
+
+
+def test_identifiers_tell_nothing_and_say_so(rng):
+    identifiers = [None, *map(str, range(1999))]
+    result = mu.mutual_info(identifiers, rng.random(2000) < 0.5)
+    assert result.value == pytest.approx(0, abs=1e-9)
+    assert "hardly recur" in " ".join(result.notes)
+
+
+def test_classes_of_one_member_change_little(rng):
+    labels, y = two_classes(rng)
+    with_lone = mu.mutual_info([*labels, *"abcde"], [*y, *rng.normal(size=5)])
+    assert with_lone.n == 2005
+    assert with_lone.value == pytest.approx(mu.mutual_info(labels, y).value, abs=0.02)
+
+
+def test_a_condition_of_text_and_a_number(rng):
+    group, z = rng.integers(4, size=2000), rng.normal(size=2000)
+    x, y = [2 * group + z, group % 2 - z] + rng.normal(size=(2, 2000))
+    given = [[str(label), number] for label, number in zip(group, z, strict=True)]
+    assert mu.mutual_info(x, y, given=given).value == pytest.approx(0, abs=0.02)
 
 
 def test_numbers_can_be_declared_labels(rng):

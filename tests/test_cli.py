@@ -53,7 +53,20 @@ def test_results_go_to_stdout_and_notes_to_stderr():
 def test_options_reach_the_estimate():
     x, y, given = FRAME[["species", "bill_length_mm"]], FRAME.body_mass_g, FRAME.sex
     expected = mu.mutual_info(x, y, given=given, estimator=mu.estimators.KSG(k=7), base=2, rng=3)
-    options = ["--given", "sex", "-k", 7, "--base", 2, "--seed", 3, "--workers", 1]
+    options = [
+        "--estimator",
+        "ksg",
+        "--given",
+        "sex",
+        "-k",
+        7,
+        "--base",
+        2,
+        "--seed",
+        3,
+        "--workers",
+        1,
+    ]
     assert value_of(PENGUINS, "-x", "species", *PAIR, *options) == expected.value
     kernel = mu.mutual_info(FRAME.bill_length_mm, y, estimator="kde-mcd")
     assert value_of(PENGUINS, *PAIR, "--estimator", "kde-mcd") == kernel.value
@@ -157,9 +170,9 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(saved, cell, message, 
     [
         (CLEAN, ["--given", "specie"], 2, "Did you mean 'species'"),
         (CLEAN, ["--estimator", "kgs"], 2, "estimator must be one of"),
-        (CLEAN, ["-k", 0], 2, "k must be at least 1"),
+        (CLEAN, ["--estimator", "ksg", "-k", 0], 2, "k must be at least 1"),
         (CLEAN, ["--encoding", "klingon"], 2, "not a known encoding"),
-        (CLEAN, ["-k", 500], 1, "too few rows"),
+        (CLEAN, ["--estimator", "ksg", "-k", 500], 1, "too few rows"),
         (CLEAN.replace("39.5", "inf"), [], 1, "'bill_length_mm') has an infinite value"),
         (CLEAN.replace("39.5", "39,5", 1), [], 1, "line 3 has 5 cells"),
         (CLEAN.replace("Gentoo", '"Gentoo', 1), [], 1, "never closed"),

@@ -181,9 +181,9 @@ def test_impossible_settings_are_refused_at_once(estimator, settings, message):
         estimator(**settings)
 
 
-def test_entropy_refuses_labels():
-    with pytest.raises(ValueError, match="entropy needs numbers, but x holds categories"):
-        mu.entropy(LABELS)
+def test_a_differential_entropy_refuses_labels():
+    with pytest.raises(ValueError, match="ksg needs numbers, but x holds categories"):
+        mu.entropy(LABELS, estimator="ksg")
 
 
 def test_the_result():
@@ -191,7 +191,7 @@ def test_the_result():
     assert float(bits) == pytest.approx(nats.value / math.log(2))
     assert bits.local.mean() == pytest.approx(bits.value)
     assert bits.correlation == pytest.approx(nats.correlation)
-    assert repr(bits) == f"{bits.value:.3f} bits (n = 200, ksg)"
+    assert repr(bits) == f"{bits.value:.3f} bits (n = 200, auto)"
     assert json.loads(json.dumps(bits.to_dict()))["value"] == bits.value
     with pytest.raises(AttributeError):
         bits.value = 0

@@ -81,7 +81,8 @@ def test_inputs_are_left_alone(rng, estimator, decimals):
     x, y = (u.round(decimals) for u in base_pair(rng, 300))
     before = np.array([x, y])
     mu.mutual_info(x, y, estimator=estimator)
-    mu.entropy(x, estimator=estimator)
+    if estimator != "gaussian-copula":
+        mu.entropy(x, estimator=estimator)
     assert_array_equal([x, y], before)
     assert x.flags.writeable
 

@@ -21,6 +21,8 @@ class Estimate:
         n_dropped: The rows left out, for a missing value or as copies.
         base: The base of the logarithm.
         estimator: The estimator's name.
+        path: Which of the estimator's methods gave the value.
+        lower_bound: Whether the data show this much, but cannot settle how much more.
         notes: What was done to the data.
     """
 
@@ -42,11 +44,12 @@ class Estimate:
         return self.value
 
     def __repr__(self) -> str:
-        return f"{self.value:z.3f} {self.unit} (n = {self.n:,}, {self.estimator})"
+        bound = "at least " if self.lower_bound else ""
+        return f"{bound}{self.value:z.3f} {self.unit} (n = {self.n:,}, {self.estimator})"
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the pointwise values, in types that JSON can hold."""
-        names = ("value", "unit", "n", "n_dropped", "estimator")
+        names = ("value", "unit", "lower_bound", "n", "n_dropped", "estimator", "path")
         return {name: getattr(self, name) for name in names} | {"notes": list(self.notes)}
 
 

@@ -53,13 +53,17 @@ def mi(
         str,
         Option(
             metavar="NAME",
-            help="ksg, zhu-basic, zhu-mixed, zhu-ensemble, kde-mcd, kde-mve or kde-classical.",
+            help="auto, ksg, zhu-basic, zhu-mixed, zhu-ensemble, kde-mcd, kde-mve, kde-classical, "
+            "gaussian, gaussian-copula or counts.",
         ),
-    ] = "ksg",
+    ] = "auto",
     k: Annotated[int | None, Option("-k", help="Neighbours, for ksg and zhu-basic.")] = None,
     base: Annotated[float, Option(help="Of the logarithm; 2 for bits.", show_default="e")] = math.e,
     categorical: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Read this column as labels.")
+    ] = None,
+    period: Annotated[
+        list[str] | None, Option(metavar="COLUMN=TURN", help="This column is an angle: wind=360.")
     ] = None,
     duplicates: Annotated[
         Literal["auto", "keep", "drop"], Option(help="What to do with repeated rows.")
@@ -85,6 +89,7 @@ def mi(
         require_number("--base", base, above=1)
         require_integer("--seed", seed, at_least=0)
         Workers(workers)  # refuses an impossible count before the file is read
+        periods = dict(map(_period, period or []))
         spelling = Spelling(sep, decimal, dates, skip, encoding, missing or [])
         if output and output.exists() and file.exists() and output.samefile(file):
             raise ValueError("-o names the input file, which it would overwrite")
@@ -98,6 +103,7 @@ def mi(
             given=columns.get("given"),
             estimator=method,
             base=base,
+            period={_column(name, columns): turn for name, turn in periods.items()} or None,
             duplicates=duplicates,
             rng=seed,
             workers=workers,
@@ -112,8 +118,21 @@ def _estimator(name: str, k: int | None) -> "Estimator":
     if k is None:
         return method
     if not hasattr(method, "k"):
-        raise ValueError(f"{method.name} has no setting -k")
+        raise ValueError(f"{method.name} has no setting -k; add --estimator ksg")
     return dataclasses.replace(method, k=k)  # type: ignore[type-var]
+
+
+def _period(text: str) -> tuple[str, float]:
+    name, _, turn = text.rpartition("=")
+    try:
+        return name, float(turn)
+    except ValueError:
+        raise ValueError(f"--period must look like wind=360, not {text!r}") from None
+
+
+def _column(typed: str, columns: dict[str, Any]) -> str | int:
+    names = (name for block in columns.values() for name in block.dtype.names)
+    return next((str(name) for name in names if name.casefold() == typed.casefold()), typed)
 
 
 def _one_or_many(names: Any) -> str | list[str]:

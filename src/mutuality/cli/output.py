@@ -63,11 +63,12 @@ def _as_table(cells: dict[str, Any], for_terminal: bool) -> str:
     table = Table(box=box.SIMPLE, show_header=False, show_edge=False, pad_edge=False)
     table.add_column(style="dim")
     table.add_column(overflow="fold")
+    bound = "at least " if cells["lower_bound"] else ""
     for name, value in cells.items():
         text = f"{value:z.3f}" if isinstance(value, float) else str(value)
         if name == "value":
-            table.add_row("information", Text(f"{text} {cells['unit']}", style="bold"))
-        elif name != "unit":
+            table.add_row("information", Text(f"{bound}{text} {cells['unit']}", style="bold"))
+        elif name not in ("unit", "lower_bound"):
             table.add_row(name, Text(text))
     console = Console(force_terminal=None if for_terminal else False)
     with console.capture() as capture:

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.numerics.column import Column
+from mutuality.numerics.column import Column, reordered
 
 Scale: TypeAlias = Literal["robust", "std", "rank", "none"]
 
@@ -59,7 +59,6 @@ def _ranks(column: Column, seed: int) -> tuple[Column, Floats]:
     """Replace values by a sorted uniform sample: evenly spaced ranks would tie in distance."""
     n = len(column.values)
     ascending = np.sort(np.random.default_rng(seed).random(n))
-    values, log_units = np.empty(n), np.empty(n)
-    values[column.order] = ascending
+    log_units = np.empty(n)
     log_units[column.order] = np.log(np.gradient(column.ascending)) - np.log(np.gradient(ascending))
-    return Column(values, column.order, ascending), log_units
+    return reordered(ascending, column.order), log_units

@@ -14,14 +14,14 @@ from mutuality.data.scale import NORMAL_IQR
 from mutuality.numerics.jit import inlined, kernel
 
 # In robust standard deviations: a row's neighbours share its category whenever enough do.
-CATEGORY_WIDTH, CATEGORY_SPACING = 0.125, 1024.0
+_CATEGORY_WIDTH, CATEGORY_SPACING = 0.125, 1024.0
 _FAR_RARER, _MOST_STRAYS = 30, 50  # off-grid values do not set a rounding step
 _ROOM = 3  # an atom's own width, and as much again on each side so that its edges do not blur
 _LEAST_RELATIVE_WIDTH = 1e-9  # every interval must hold many floats, wherever it lies
 
 
 def spread_categories(levels: Levels, draws: Floats) -> tuple[Floats, float]:
-    return levels.of_row * CATEGORY_SPACING + draws * CATEGORY_WIDTH, 0.0
+    return levels.of_row * CATEGORY_SPACING + draws * _CATEGORY_WIDTH, 0.0
 
 
 def spread_numbers(levels: Levels, draws: Floats) -> tuple[Floats, Floats]:

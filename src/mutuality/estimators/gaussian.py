@@ -10,10 +10,11 @@ from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
-from mutuality.numerics.scatter import whiten
+from mutuality.numerics.densities.mixture import Mixture
 from mutuality.numerics.scores import normal_scores
 
 _RIDGE = 1e-13  # of each variance, so that an exact linear relation gives a finite value
+_FLAT = 10.0  # nats that only such a relation, or many columns, can reach
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Gaussian(Estimator):
 
     def local_entropy(self, sample: Sample) -> Floats:
         sample.require_rows(len(sample.joint) + 2, self.name)
-        return gaussian_entropy(sample.points())[0]
+        return gaussian_entropy(sample.points())
 
     def _points(self, sample: Sample) -> Floats:
         return sample.points()
@@ -46,25 +47,32 @@ class GaussianCopula(Gaussian):
 def gaussian_information(
     points: Floats, margins: list[tuple[int, list[int]]], path: str
 ) -> Finding:
-    local, is_flat = gaussian_entropy(points)
-    local = -local
+    gaussian = _fit(points)
+    local = -_entropy(gaussian, points, list(range(len(points))))
     for sign, axes in margins:
-        local += sign * gaussian_entropy(points[axes])[0]
-    return Finding(local, path, is_flat)
+        local += sign * _entropy(gaussian, points, axes)
+    return Finding(local, path, bool(local.sum() > _FLAT * len(local)) and _is_flat(gaussian))
 
 
-def gaussian_entropy(points: Floats) -> tuple[Floats, bool]:
-    """Each row's minus log density, shifted to an unbiased mean, and whether the cloud is flat."""
-    dimensions, n = points.shape
-    centred = points - points.sum(axis=1, keepdims=True) / n
-    covariance = centred @ centred.T / n
-    variances = covariance.diagonal().copy()
-    factor = np.linalg.cholesky(covariance + np.diag(_RIDGE * variances))
-    distances = np.square(whiten(centred, factor)).sum(axis=0)
-    # The expected log determinant of a Wishart matrix gives the bias.
-    bias = sum(special.digamma((n - 1 - axis) / 2) + math.log(2 / n) for axis in range(dimensions))
-    constant = (
-        dimensions * math.log(2 * math.pi * math.e) + 2 * np.log(factor.diagonal()).sum() - bias
-    )
-    is_flat = bool((factor.diagonal() ** 2 < 10 * _RIDGE * variances).any())
-    return (distances + (constant - distances.sum() / n)) / 2, is_flat
+def gaussian_entropy(points: Floats) -> Floats:
+    return _entropy(_fit(points), points, list(range(len(points))))
+
+
+def _fit(points: Floats) -> Mixture:
+    means = points.sum(axis=1, keepdims=True) / points.shape[1]
+    centred = points - means
+    covariance = centred @ centred.T / points.shape[1]
+    covariance.flat[:: len(points) + 1] *= 1 + _RIDGE
+    return Mixture(np.ones(1), means.reshape(1, -1), covariance[None])
+
+
+def _entropy(gaussian: Mixture, points: Floats, axes: list[int]) -> Floats:
+    """Each row's minus log density, less the bias of a Wishart matrix's log determinant."""
+    n = points.shape[1]
+    bias = sum(special.digamma((n - 1 - axis) / 2) + math.log(2 / n) for axis in range(len(axes)))
+    return np.asarray(-bias / 2 - gaussian.log_density(points, axes))
+
+
+def _is_flat(gaussian: Mixture) -> bool:
+    pivots = np.linalg.cholesky(gaussian.covariances[0]).diagonal() ** 2
+    return bool((pivots < 10 * _RIDGE * gaussian.covariances[0].diagonal()).any())

@@ -42,6 +42,13 @@ def sort_column(values: Floats) -> Column:
     return Column(values, order, values[order])
 
 
+def reordered(ascending: Floats, order: Rows) -> Column:
+    """The column that has these sorted values, in the rows that `order` lists."""
+    values = np.empty(len(ascending))
+    values[order] = ascending
+    return Column(values, order, ascending)
+
+
 @kernel
 def _tag_with_rows(values: Floats, row_bits: int, tagged: Floats, bits: Integers) -> None:
     origin = values[0] / 2  # a large common offset would use up the bits that remain

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from mutuality.arrays import Floats
-from mutuality.numerics.column import Column
+from mutuality.numerics.column import Column, reordered
 
 _JITTER = 0.5  # of a rank
 _MOST_CACHED_ROWS = 200_000
@@ -16,9 +16,7 @@ def normal_scores(column: Column, stream: int | None = None) -> Column:
     """Evenly spaced ranks tie in distance. A `stream` number moves each a little, its own way."""
     n = len(column.values)
     ascending = (_cached_quantiles if n <= _MOST_CACHED_ROWS else _quantiles)(n, stream)
-    values = np.empty(n)
-    values[column.order] = ascending
-    return Column(values, column.order, ascending)
+    return reordered(ascending, column.order)
 
 
 def _quantiles(n: int, stream: int | None) -> Floats:

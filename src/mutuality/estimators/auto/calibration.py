@@ -5,64 +5,62 @@ import math
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.estimators.auto.models import best_model, pointwise
+from mutuality.estimators.auto.models import Model, pointwise
 from mutuality.estimators.auto.neighbours import corrected, ksg, noise_of
-from mutuality.estimators.auto.table import Table, stacked
+from mutuality.estimators.auto.table import X, Y, Table
 from mutuality.estimators.counts import Counts
 from mutuality.estimators.finding import Finding
 
 _K = 4
+_FEW_COLUMNS = 4
 _SIMULATED_ROWS, _SAMPLES = 4000, (2, 6)  # in all; the fewest and most samples
 _SEARCH_WORK = 1e9  # comparisons of coordinates that one neighbour search may take
 _LEAST_SEEN = 0.75  # of the model's information: neighbours that see less cannot find all the rest
 _LEAST_ROWS_PER_COLUMN = 5
 
 
-def modelled(table: Table) -> Finding:
-    """The best model's information, less its optimism, corrected by calibrated neighbours."""
-    density, points, name = best_model(table)
-    samples = min(max(_SIMULATED_ROWS // table.n, _SAMPLES[0]), _SAMPLES[1])
-    rows, k = _rows_to_search(table), min(_K, table.n - 1)
-    of_labels = (
-        Counts().information(*table.labels, table.n)
-        if all(table.labels[:2])
-        else Finding(np.zeros(table.n), "")
-    )
+def calibrated(model: Model, table: Table) -> Finding:
+    """The model's information, less its optimism, corrected by neighbours less their bias."""
+    density, points, name, is_copula = model
+    labels = _of_labels(table)
+    searched = table.first(_rows_to_search(table))
+    k = [min(_K, table.n - 1)]
+    seen, raw = ksg(searched, k)[0], False
+    if len(table.columns) <= _FEW_COLUMNS:  # they mostly come out low, so take the better view
+        seen, raw = max((seen, raw), (ksg(searched, k, True)[0], True), key=lambda v: v[0].sum())
 
-    def neighbours(numbers: Floats) -> Floats:
-        return ksg(table.with_numbers(numbers[:, :rows]), [k])[0]
-
-    optimism, truths, errors = [], [], []
-    for _ in range(samples):
+    optimisms, errors = [], []
+    for _ in range(min(max(_SIMULATED_ROWS // table.n, _SAMPLES[0]), _SAMPLES[1])):
         simulated = density.sample(table.n, table.rng)
-        truth = pointwise(density, simulated, table) + of_labels.local
-        refitted = pointwise(density.refit(simulated), simulated, table) + of_labels.local
-        optimism.append(np.mean(refitted - truth))
-        truths.append(truth.mean())
-        errors.append(neighbours(simulated) - truth[:rows])
-    local = pointwise(density, points, table) + of_labels.local - np.mean(optimism)
-    noise = math.hypot(math.sqrt(max(np.mean(optimism), 1 / table.n) / table.n), of_labels.noise)
-    model = Finding(local, name, of_labels.lower_bound, noise)
+        truth = pointwise(density, simulated, table)
+        optimisms.append(np.mean(pointwise(density.refit(simulated), simulated, table) - truth))
+        found = ksg(searched.with_numbers(simulated[:, : searched.n], raw and is_copula), k, raw)[0]
+        errors.append(found - (truth + labels.local)[: searched.n])
+    optimism, bias = float(np.mean(optimisms)), float(np.mean(errors))
 
-    bias = float(np.mean(errors))
-    seen = neighbours(points) if rows < table.n else ksg(table, [k])[0]
-    gap = float(np.mean(seen - local[:rows])) - bias
-    # The fit's own samples hold its optimism as real dependence, which neighbours may not see.
-    if gap > 0:
-        gap = max(gap - max(np.mean(optimism), 0), 0)
-    measured = local + gap if rows < table.n else seen + (model.value + gap - seen.mean())
-    finding = corrected(model, measured, noise_of(errors[0]) * math.sqrt(1 + 1 / samples))
-    missed = finding.value - model.value
-    is_unresolved = missed > 2 * finding.noise and -bias > (1 - _LEAST_SEEN) * model.value
+    local = pointwise(density, points, table) + labels.local - optimism
+    noise = math.hypot(math.sqrt(max(optimism, 1 / table.n) / table.n), labels.noise)
+    fitted = Finding(local, name, labels.lower_bound, noise)
+    gap = float(np.mean(seen - local[: searched.n])) - bias
+    # The model's samples hold its optimism as real dependence, which neighbours may not see.
+    gap -= min(max(gap, 0), max(optimism, 0))
+    shape = seen if searched.n == table.n else local
+    measured = shape + (fitted.value + gap - shape.mean())
+    finding = corrected(fitted, measured, noise_of(errors[0]) * math.sqrt(1 + 1 / len(errors)))
+
+    missed = finding.value - fitted.value
+    is_unresolved = missed > 2 * finding.noise and -bias > (1 - _LEAST_SEEN) * fitted.value
     is_short = table.n < _LEAST_ROWS_PER_COLUMN * len(table.features)
-    return finding._replace(lower_bound=model.lower_bound or is_unresolved or is_short)
+    return finding._replace(lower_bound=labels.lower_bound or is_unresolved or is_short)
+
+
+def _of_labels(table: Table) -> Finding:
+    if table.labels[X] and table.labels[Y]:
+        return Counts().information(*table.labels, table.n)
+    return Finding(np.zeros(table.n), "")
 
 
 def _rows_to_search(table: Table) -> int:
     """All, unless a tree would prune too little for that."""
-    dimensions = len(table.features)
-    visited = min(table.n, 100 << dimensions)
-    return min(
-        table.n,
-        max(int(_SEARCH_WORK / (dimensions * visited)), int((_SEARCH_WORK / dimensions) ** 0.5)),
-    )
+    work = _SEARCH_WORK / len(table.features)
+    return min(table.n, int(max(work / (100 << min(len(table.features), 30)), math.sqrt(work))))

@@ -35,8 +35,8 @@ def _of_numbers(column: Column, table: Table) -> Finding:
     rng = np.random.default_rng(table.n)
     errors = []
     for normal in rng.standard_normal((math.ceil(_SIMULATED_ROWS / table.n), table.n)):
-        errors.append(line_entropy(sort_column(normal), table) - gaussian_entropy(normal[None])[0])
-    model = Finding(gaussian_entropy(column.values[None])[0], "Gaussian")
+        errors.append(line_entropy(sort_column(normal), table) - gaussian_entropy(normal[None]))
+    model = Finding(gaussian_entropy(column.values[None]), "Gaussian")
     return corrected(model, line_entropy(column, table) - np.mean(errors), noise_of(errors[0]))
 
 

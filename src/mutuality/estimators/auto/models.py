@@ -7,48 +7,45 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.data.scale import robust_spread
 from mutuality.estimators.auto.neighbours import NORMAL_ENTROPY, line_entropy
 from mutuality.estimators.auto.strata import Strata, Stratified, fit_stratified
 from mutuality.estimators.auto.table import GIVEN, X, Y, Table, stacked
-from mutuality.numerics.column import Column
 from mutuality.numerics.densities.mixture import Mixture, growing_mixtures
 from mutuality.numerics.densities.student import Student, student_scores
 
 Density: TypeAlias = Mixture | Student | Stratified
 
-_WIDEST_GAP = 6.0  # in robust standard deviations: keeps clusters apart and outliers in sight
-_SLACK = 0.03
-_FREEDOMS = [2 ** (power / 2) for power in range(11, -2, -1)]
+_SLACK = 0.03  # nats: the error in comparing two views
+_MOST_FROM_TAILS = 0.35  # nats per column that a t copula can add to a Gaussian one
 
 
 class Model(NamedTuple):
     density: Density
     points: Floats  # the view of the numbers that it describes
     name: str
+    is_copula: bool  # whether that view keeps only their ranks
 
 
-def best_model(table: Table) -> Model:
+def best_model(table: Table, rival: float = -math.inf) -> Model:
+    """A search that cannot reach the `rival`, in nats shared by all columns, is cut short."""
     scores = stacked(table.scores)
-    raw = [_gaps_closed(column) for column in table.columns]
-    views = {" copula": scores, "": stacked(raw)}
+    views = scores, stacked(table.raw)
     # Adding the margins' entropies makes likelihoods comparable between the views.
-    entropies = [len(raw) * NORMAL_ENTROPY, sum(line_entropy(c, table).mean() for c in raw)]
-    students = _student_copulas(scores)
-    rival = max((_merit(model) / table.n for model in students), default=-math.inf)
-    ladders = [growing_mixtures(points, table.rng) for points in views.values()]
-    models = [
-        Model(mixture, points, ("mixture" if len(mixture.weights) > 1 else "Gaussian") + view)
-        for (view, points), mixture in zip(
-            views.items(), _race(ladders, entropies, rival), strict=True
-        )
+    entropies = [
+        len(scores) * NORMAL_ENTROPY,
+        sum(line_entropy(c, table).mean() for c in table.raw),
     ]
-    if table.has_labels:
-        strata = Strata(table)
-        for points in views.values():
-            fits = fit_stratified(strata, points, table.rng)
-            models += [Model(fit, points, "mixture by label") for fit in fits]
-    return max(models + students, key=_merit)
+    models = _student_copulas(scores, rival)
+    rival = max([rival, *(_merit(model) / table.n for model in models)])
+    ladders = [growing_mixtures(points, table.rng) for points in views]
+    strata = Strata(table) if table.has_labels else None
+    for points, mixture in zip(views, _race(ladders, entropies, rival), strict=True):
+        is_copula = points is scores
+        name = ("mixture" if len(mixture.weights) > 1 else "Gaussian") + " copula" * is_copula
+        models.append(Model(mixture, points, name, is_copula))
+        for fit in fit_stratified(strata, points, table.rng) if strata else ():
+            models.append(Model(fit, points, "mixture by label", is_copula))
+    return max(models, key=_merit)
 
 
 def _race(
@@ -90,38 +87,36 @@ def _log_density(
 
 def _merit(model: Model) -> float:
     """The penalised copula likelihood: joint less margins, which every view measures alike."""
-    density, points, _ = model
+    density, points = model.density, model.points
     axes = list(range(len(points)))
     margins = sum(_log_density(density, points, [axis], ()).sum() for axis in axes)
     joint = _log_density(density, points, axes, (X, Y, GIVEN)).sum()
     return float(joint - margins - density.cost(points.shape[1]))
 
 
-def _gaps_closed(column: Column) -> Column:
-    """The raw values, which keep clusters and tight linear relations, with wide gaps narrowed."""
-    steps = (column.ascending[1:] - column.ascending[:-1]) / robust_spread(column)
-    ascending, values = np.zeros((2, len(column.values)))
-    np.minimum(steps, _WIDEST_GAP).cumsum(out=ascending[1:])
-    ascending -= ascending[len(values) // 2]
-    values[column.order] = ascending
-    return Column(values, column.order, ascending)
-
-
-def _student_copulas(scores: Floats) -> list[Model]:
-    """The best t copula, if Mardia's kurtosis says that the columns grow large together."""
+def _student_copulas(scores: Floats, rival: float) -> list[Model]:
+    """The best t copula, if the columns grow large together and it could beat the `rival`."""
     dimensions, n = scores.shape
     if dimensions < 2 or n < 3 * dimensions:
         return []
     scatter = scores @ scores.T / n + 1e-9 * np.eye(dimensions)
-    distances = (scores * np.linalg.solve(scatter, scores)).sum(axis=0)
-    normal = dimensions * (dimensions + 2)
-    if distances @ distances / n < normal * (n - 1) / (n + 1) + math.sqrt(8 * normal / n):
+    distances = (scores * (np.linalg.inv(scatter) @ scores)).sum(axis=0)
+    normal = dimensions * (dimensions + 2)  # Mardia's kurtosis, whose variance is 8 times this / n
+    is_light = distances @ distances / n < normal * (n - 1) / (n + 1) + math.sqrt(8 * normal / n)
+    if is_light or rival > _MOST_FROM_TAILS * dimensions - np.linalg.slogdet(scatter)[1] / 2:
         return []
-    best, best_merit = None, -math.inf
-    for freedom in _FREEDOMS:
-        points = student_scores(scores, freedom)
-        model = Model(density := Student(freedom, scatter).refit(points), points, "t copula")
-        if (merit := _merit(model)) < best_merit:
+
+    def fit(doublings: float) -> tuple[float, Model]:
+        points = student_scores(scores, 2**doublings)
+        model = Model(Student(2**doublings, scatter).refit(points), points, "t copula", True)
+        return _merit(model), model
+
+    fits: list[tuple[float, Model]] = []
+    for doublings in range(5, -2, -1):  # from 32 degrees of freedom down, until past the peak
+        fits.append(fit(doublings))
+        if len(fits) > 1 and fits[-1][0] < fits[-2][0]:
+            if len(fits) > 2:
+                lower, peak, upper = (merit for merit, _ in fits[:-4:-1])
+                fits.append(fit(doublings + 1 + (upper - lower) / (4 * peak - 2 * (upper + lower))))
             break
-        best, best_merit, scatter = model, merit, density.scatter
-    return [best] if best else []
+    return [max(fits, key=lambda scored: scored[0])[1]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
-from mutuality.data.ties import CATEGORY_SPACING, CATEGORY_WIDTH
+from mutuality.data.ties import CATEGORY_SPACING
 from mutuality.estimators.auto.table import Table, stacked
 from mutuality.estimators.balls import entropy_terms, information_terms
 from mutuality.estimators.finding import Finding
@@ -16,18 +16,21 @@ from mutuality.numerics.column import Column, sort_column
 
 NORMAL_ENTROPY = math.log(2 * math.pi * math.e) / 2
 _NEAR, _FAR = 4, 12
-_TOLERANCE = 0.025  # nats of noise, or of bias, that are not worth a model
-_NOISE_MULTIPLE = 1.5  # a disagreement smaller than this many standard errors is ignored
+_TIE_BREAK = 1e-6  # far below the distance between neighbours
+_TOLERATED_NOISE, _TOLERATED_BIAS = 0.03, 0.03  # nats that are not worth a model
+# Disagreements under this many standard errors are ignored. A model that misses something
+# usually comes out low, so it takes less to believe that there is more.
+_DOUBT_OF_MORE, _DOUBT_OF_LESS = 1.3, 2.0
 _CORRELATED_ROWS = 1.2  # neighbours share their errors, so rows vary more than they seem to
 
 
-def ksg(table: Table, ks: Sequence[int]) -> Floats:
-    """Pointwise KSG on normal scores, for each k. Rows with other labels are placed far away."""
+def ksg(table: Table, ks: Sequence[int], raw: bool = False) -> Floats:
+    """Pointwise KSG for each k, on normal scores or raw. Other labels are placed far away."""
     spaces = []
     for axes, codes in zip(table.axes, table.codes, strict=True):
-        space = [table.scores[axis] for axis in axes]
+        space = [(table.raw if raw else table.scores)[axis] for axis in axes]
         if codes is not None:
-            within = space[0].values if space else table.rng.random(table.n) * CATEGORY_WIDTH
+            within = space[0].values if space else table.rng.random(table.n) * _TIE_BREAK
             space[:1] = [sort_column(within + codes * CATEGORY_SPACING)]
         spaces.append(space)
     sample = Sample(spaces[0], spaces[1], spaces[2], [], 0, table.workers)
@@ -39,29 +42,31 @@ def line_entropy(column: Column, table: Table) -> Floats:
     return entropy_terms([column], [k], "max", "digamma", table.workers)[0].ravel()
 
 
-def settle_pair(table: Table) -> Finding | None:
-    """The answer for two columns, if neighbours have little noise and little bias on them."""
-    if len(table.features) > 2 or table.n * _NEAR * _TOLERANCE**2 < 1:
-        return None
+def look_at_pair(table: Table) -> tuple[Finding | None, float]:
+    """For two columns: the answer if neighbours have little noise and bias, and what they see."""
+    if len(table.features) > 2 or table.n <= _FAR:
+        return None, -math.inf
     near, far = ksg(table, [_NEAR, _FAR])
+    seen = float(near.sum()) / table.n
     # In the plane the bias grows in proportion to k (Zhu et al.), so two values of k measure it.
-    bias = float(far.sum() - near.sum()) / table.n * _NEAR / (_FAR - _NEAR)
-    if abs(bias) > _TOLERANCE:
-        return None
+    bias = (float(far.sum()) / table.n - seen) * _NEAR / (_FAR - _NEAR)
     noise = math.sqrt(1.5 / (_NEAR * table.n))
-    local = near - bias / 2
+    if noise > _TOLERATED_NOISE or abs(bias) > _TOLERATED_BIAS:
+        return None, seen
+    local = near - bias / 2  # half, since the measure of the bias is itself noisy
     if abs(bias) < noise / 4:  # then the wider neighbourhoods, which are steadier, are sound too
         local, noise = (near + far) / 2, noise * 0.75
     if table.has_labels:
-        return Finding(local, "neighbours", False, noise)
+        return Finding(local, "neighbours", False, noise), seen
     model = gaussian_information(stacked(table.scores), [(1, [0]), (1, [1])], "Gaussian copula")
-    return corrected(model, local, noise)
+    return corrected(model, local, noise), seen
 
 
 def corrected(model: Finding, measured: Floats, noise: float) -> Finding:
     """Move from the model's values towards the measured ones, by as much as is not noise."""
     gap = float(measured.sum()) / len(measured) - model.value
-    trust = 1 - (_NOISE_MULTIPLE * noise / gap) ** 2 if gap else 0.0
+    doubt = _DOUBT_OF_MORE if gap > 0 else _DOUBT_OF_LESS
+    trust = 1 - (doubt * noise / gap) ** 2 if gap else 0.0
     if trust <= 0:
         return model
     local = model.local + trust * (measured - model.local)

@@ -1,17 +1,19 @@
 """The default estimator, step by step. docs/default-estimator.md gives the reasons."""
 
+import math
+
 import numpy as np
 
 from mutuality.estimators.auto.blocks import independent_blocks
-from mutuality.estimators.auto.calibration import modelled
-from mutuality.estimators.auto.neighbours import settle_pair
+from mutuality.estimators.auto.calibration import calibrated
+from mutuality.estimators.auto.models import best_model
+from mutuality.estimators.auto.neighbours import look_at_pair
 from mutuality.estimators.auto.straightening import Residual, best_regression, without_condition
 from mutuality.estimators.auto.table import GIVEN, X, Y, Feature, Table
 from mutuality.estimators.counts import Counts
 from mutuality.estimators.finding import Finding, total
 
-# In standard errors: by how much a roundabout answer must beat the plain one.
-_CLEARLY = 2.0
+_CLEARLY = 2.0  # standard errors by which a roundabout answer must beat the plain one
 
 
 def information(table: Table) -> Finding:
@@ -19,8 +21,7 @@ def information(table: Table) -> Finding:
     if len(table.features) == 2 or not table.columns:
         return _of_block(table)
     table = without_condition(table)
-    blocks = independent_blocks(table)
-    whole = _of_block(table)
+    blocks, whole = independent_blocks(table), _of_block(table)
     if len(blocks) == 1:
         return whole
     # Pairs of columns cannot show a dependence that takes three, or many faint ones.
@@ -28,23 +29,27 @@ def information(table: Table) -> Finding:
 
 
 def _of_block(table: Table, may_regress: bool = True) -> Finding:
-    """Count labels; trust neighbours on an easy pair; else follow a curve or fit a model."""
+    """Count labels, or trust neighbours on an easy pair. Else follow a curve, or fit a model."""
     if not (table.of(X) and table.of(Y)):
         return Finding(np.zeros(table.n), "")
     if not table.columns:
         return Counts().information(*table.labels, table.n)
-    if settled := settle_pair(table):
+    settled, seen = look_at_pair(table)
+    if settled:
         return settled
-    if not (may_regress and (fit := best_regression(table))):
-        return modelled(table)
+    fit = best_regression(table, seen) if may_regress else None
+    if fit is None:
+        return calibrated(best_model(table), table)
     curve, is_complete = _along(fit, table)
-    return curve if is_complete else _plainer(modelled(table), curve)
+    if is_complete:
+        return curve
+    rival = curve.value - _CLEARLY * curve.noise if len(table.features) == 2 else -math.inf
+    return _plainer(calibrated(best_model(table, rival), table), curve)
 
 
 def _along(fit: Residual, table: Table) -> tuple[Finding, bool]:
     """What a regression explains plus what its residual still shares, and whether that is all."""
-    inputs = [feature for feature in table.features if feature is not fit.target]
-    blocks = independent_blocks(table.between(inputs, [Feature(Y, fit.column)]))
+    blocks = independent_blocks(table.between(fit.inputs, [Feature(Y, fit.column)]))
     leftover = total([_of_block(block, may_regress=False) for block in blocks])
     local = fit.explained + leftover.local
     if given := table.of(GIVEN):

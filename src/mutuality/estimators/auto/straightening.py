@@ -14,10 +14,11 @@ import numpy as np
 from mutuality.arrays import Floats
 from mutuality.data.scale import robust_spread
 from mutuality.estimators.auto.neighbours import NORMAL_ENTROPY, line_entropy
-from mutuality.estimators.auto.table import GIVEN, X, Y, Feature, Table
+from mutuality.estimators.auto.table import GIVEN, X, Y, Feature, Table, stacked
 from mutuality.numerics.column import Column, has_ties, sort_column
 from mutuality.numerics.regression.network import growing_networks
-from mutuality.numerics.regression.pieces import fit_pieces
+from mutuality.numerics.regression.pieces import Curve, fit_pieces
+from mutuality.numerics.regression.unrolling import unroll
 from mutuality.numerics.scores import normal_scores
 
 _FARTHEST_INPUT = 10.0  # robust standard deviations
@@ -31,6 +32,7 @@ _PRECISE = 0.04  # nats of such noise at which a mixture would add nothing
 
 class Residual(NamedTuple):
     target: Feature
+    inputs: list[Feature]
     column: Column
     explained: Floats  # pointwise h(target) - h(residual): a lower bound on the information
     is_curved: bool  # whether a straight fit would have done worse
@@ -46,13 +48,23 @@ class Residual(NamedTuple):
         return _NOISE_PER_ROW / math.sqrt(len(self.explained))
 
 
-def best_regression(table: Table) -> Residual | None:
-    """Of x or y, if it is one column of numbers, on everything else; None if it is no help."""
+def best_regression(table: Table, seen: float) -> Residual | None:
+    """Of x or y, if it is one column of numbers, on all else; None if that is no help.
+
+    Where it explains clearly less than neighbours have `seen` in a pair, the pair is unrolled.
+    """
     sides = table.of(X), table.of(Y)
     targets = [side[0] for side in sides if len(side) == 1 and side[0].labels is None]
     fits = [_regress(one, [f for f in table.features if f is not one], table) for one in targets]
     best = max(fits, key=lambda fit: fit.value, default=None)
-    return best if best and (best.is_curved or best.value > _TIGHT) else None
+    if best and len(targets) == len(table.features) and best.value < seen - 4 * best.noise:
+        curve = unroll(stacked(table.raw))
+        entropies = [line_entropy(column, table) for column in (*table.raw, curve.along)]
+        unrolled = _on_curve(best.target, curve, entropies[0] + entropies[1] - entropies[2], table)
+        best = max(best, unrolled._replace(is_precise=False), key=lambda fit: fit.value)
+    if best is None or best.value < seen - 8 * best.noise:
+        return None
+    return best if best.is_curved or best.value > _TIGHT else None
 
 
 def without_condition(table: Table) -> Table:
@@ -69,17 +81,21 @@ def _regress(target: Feature, inputs: list[Feature], table: Table) -> Residual:
     assert target.numbers
     if len(inputs) == 1 and inputs[0].numbers and inputs[0].labels is None:
         curve = fit_pieces(inputs[0].numbers, target.numbers.values)
-        column = _untied(curve.residuals, table)
-        explained = line_entropy(target.numbers, table) - line_entropy(column, table)
-        fit = Residual(
-            target, column, explained - curve.log_spreads, not curve.is_straight, curve.is_exact
-        )
-        return fit._replace(is_precise=fit.noise < _PRECISE)
+        return _on_curve(target, curve, line_entropy(target.numbers, table), table)
     # Raw values keep additive noise additive, and normal scores undo skew. A short trial decides.
     climbs = [_networks(target, inputs, view, table) for view in (_standardised, normal_scores)]
     trials = [list(itertools.islice(climb, 2))[-1] for climb in climbs]
     better = int(trials[1].value > trials[0].value + trials[0].noise)
     return [trials[better], *climbs[better]][-1]
+
+
+def _on_curve(target: Feature, curve: Curve, entropy: Floats, table: Table) -> Residual:
+    column = _untied(curve.residuals, table)
+    explained = entropy - curve.log_spreads - line_entropy(column, table)
+    fit = Residual(
+        target, [Feature(X, curve.along)], column, explained, not curve.is_straight, curve.is_exact
+    )
+    return fit._replace(is_precise=fit.noise < _PRECISE)
 
 
 def _networks(
@@ -99,6 +115,7 @@ def _networks(
         column = _untied(residuals, table)
         yield Residual(
             target,
+            inputs,
             column,
             entropy - line_entropy(column, table),
             step > 0,

@@ -8,12 +8,14 @@ from typing import Self
 import numpy as np
 
 from mutuality.arrays import Floats, Integers
-from mutuality.numerics.column import Column, sort_column
+from mutuality.data.scale import robust_spread
+from mutuality.numerics.column import Column, reordered, sort_column
 from mutuality.numerics.scores import normal_scores
 from mutuality.numerics.tallies import combine
 from mutuality.parallel import Workers
 
 X, Y, GIVEN = 0, 1, 2
+_WIDEST_GAP = 6.0  # in robust standard deviations: keeps clusters apart and outliers in sight
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,10 @@ class Table:
     @cached_property
     def scores(self) -> list[Column]:
         return [normal_scores(column, axis) for axis, column in enumerate(self.columns)]
+
+    @cached_property
+    def raw(self) -> list[Column]:
+        return [_gaps_closed(column) for column in self.columns]
 
     @cached_property
     def axes(self) -> list[list[int]]:
@@ -71,14 +77,38 @@ class Table:
     def between(self, x: Iterable[Feature], y: Iterable[Feature]) -> Self:
         return self.holding([*(replace(f, role=X) for f in x), *(replace(f, role=Y) for f in y)])
 
-    def with_numbers(self, points: Floats) -> Self:
-        """The same labels, beside other numbers. With fewer rows, it keeps the first labels."""
-        n, columns = points.shape[1], map(sort_column, points)
+    def first(self, n: int) -> Self:
+        if n == self.n:
+            return self
         features = [
-            Feature(f.role, f.numbers and next(columns), None if f.labels is None else f.labels[:n])
+            Feature(
+                f.role,
+                f.numbers and sort_column(f.numbers.values[:n]),
+                None if f.labels is None else f.labels[:n],
+            )
             for f in self.features
         ]
         return replace(self, features=features, n=n)
+
+    def with_numbers(self, points: Floats, ranks_only: bool) -> Self:
+        """The same labels beside other numbers, or beside its own in the order of those."""
+        columns = [sort_column(axis) for axis in points]
+        if ranks_only:
+            pairs = zip(self.columns, columns, strict=True)
+            columns = [reordered(own.ascending, other.order) for own, other in pairs]
+        fresh = iter(columns)
+        return self.holding(
+            Feature(f.role, f.numbers and next(fresh), f.labels) for f in self.features
+        )
+
+
+def _gaps_closed(column: Column) -> Column:
+    """The raw values, which keep clusters and tight linear relations, with wide gaps narrowed."""
+    steps = (column.ascending[1:] - column.ascending[:-1]) / robust_spread(column)
+    ascending = np.zeros(len(column.values))
+    np.minimum(steps, _WIDEST_GAP).cumsum(out=ascending[1:])
+    ascending -= ascending[len(ascending) // 2]
+    return reordered(ascending, column.order)
 
 
 def stacked(columns: Iterable[Column]) -> Floats:
