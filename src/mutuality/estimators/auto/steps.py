@@ -1,5 +1,6 @@
 """The default estimator, step by step. docs/default-estimator.md gives the reasons."""
 
+import functools
 import math
 
 import numpy as np
@@ -9,6 +10,7 @@ from mutuality.estimators.auto.calibration import calibrated
 from mutuality.estimators.auto.models import best_model
 from mutuality.estimators.auto.neighbours import look_at_pair
 from mutuality.estimators.auto.straightening import Residual, best_regression, without_condition
+from mutuality.estimators.auto.summaries import summarised
 from mutuality.estimators.auto.table import GIVEN, X, Y, Feature, Table
 from mutuality.estimators.counts import Counts
 from mutuality.estimators.finding import Finding, total
@@ -37,20 +39,29 @@ def _of_block(table: Table, may_regress: bool = True) -> Finding:
     settled, seen = look_at_pair(table)
     if settled:
         return settled
-    fit = best_regression(table, seen) if may_regress else None
-    if fit is None:
+    if not may_regress:
         return calibrated(best_model(table), table)
-    curve, is_complete = _along(fit, table)
-    if is_complete:
-        return curve
-    rival = curve.value - _CLEARLY * curve.noise if len(table.features) == 2 else -math.inf
-    return _plainer(calibrated(best_model(table, rival), table), curve)
+    others, rival = [], -math.inf
+    if fit := best_regression(table, seen):
+        curve, is_complete = _along(fit, table)
+        if is_complete:
+            return curve
+        others.append(curve)
+        rival = curve.value - _CLEARLY * curve.noise if len(table.features) == 2 else rival
+    model = best_model(table, rival)
+    if "mixture" in model.name and (summary := summarised(table)):
+        found = _by_block(summary)
+        others.append(found._replace(path=f"summaries, then {found.path}", noise=table.n**-0.5 / 2))
+    return functools.reduce(_plainer, others, calibrated(model, table))
+
+
+def _by_block(table: Table) -> Finding:
+    return total([_of_block(block, may_regress=False) for block in independent_blocks(table)])
 
 
 def _along(fit: Residual, table: Table) -> tuple[Finding, bool]:
     """What a regression explains plus what its residual still shares, and whether that is all."""
-    blocks = independent_blocks(table.between(fit.inputs, [Feature(Y, fit.column)]))
-    leftover = total([_of_block(block, may_regress=False) for block in blocks])
+    leftover = _by_block(table.between(fit.inputs, [Feature(Y, fit.column)]))
     local = fit.explained + leftover.local
     if given := table.of(GIVEN):
         local = local - information(table.between(given, [fit.target])).local

@@ -14,15 +14,13 @@ import numpy as np
 from mutuality.arrays import Floats
 from mutuality.data.scale import robust_spread
 from mutuality.estimators.auto.neighbours import NORMAL_ENTROPY, line_entropy
-from mutuality.estimators.auto.table import GIVEN, X, Y, Feature, Table, stacked
+from mutuality.estimators.auto.table import GIVEN, X, Y, Feature, Table, stacked, standardised
 from mutuality.numerics.column import Column, has_ties, sort_column
 from mutuality.numerics.regression.network import growing_networks
 from mutuality.numerics.regression.pieces import Curve, fit_pieces
 from mutuality.numerics.regression.unrolling import unroll
 from mutuality.numerics.scores import normal_scores
 
-_FARTHEST_INPUT = 10.0  # robust standard deviations
-_MOST_LEVELS = 20  # of a label, as inputs
 _MOST_TARGETS = 8  # columns to take the condition out of
 _TIGHT = 2.0  # nats beyond which even a straight fit is worth following: mixtures blur its noise
 _WORTH_REMOVING = 0.1  # nats that the condition explains
@@ -83,7 +81,7 @@ def _regress(target: Feature, inputs: list[Feature], table: Table) -> Residual:
         curve = fit_pieces(inputs[0].numbers, target.numbers.values)
         return _on_curve(target, curve, line_entropy(target.numbers, table), table)
     # Raw values keep additive noise additive, and normal scores undo skew. A short trial decides.
-    climbs = [_networks(target, inputs, view, table) for view in (_standardised, normal_scores)]
+    climbs = [_networks(target, inputs, view, table) for view in (standardised, normal_scores)]
     trials = [list(itertools.islice(climb, 2))[-1] for climb in climbs]
     better = int(trials[1].value > trials[0].value + trials[0].noise)
     return [trials[better], *climbs[better]][-1]
@@ -102,16 +100,12 @@ def _networks(
     target: Feature, inputs: list[Feature], view: Callable[[Column], Column], table: Table
 ) -> Iterator[Residual]:
     assert target.numbers
-    design = [
-        view(f.numbers).values.clip(-_FARTHEST_INPUT, _FARTHEST_INPUT) for f in inputs if f.numbers
-    ]
-    for labels in (f.labels for f in inputs if f.labels is not None):
-        common = np.argsort(-np.bincount(labels), kind="stable")[: min(_MOST_LEVELS, labels.max())]
-        design += [1.0 * (labels == level) for level in common]
     seen = view(target.numbers)
     is_scored = view is normal_scores  # evenly spaced, which would mislead the neighbours
     entropy = NORMAL_ENTROPY + (seen.values**2 - 1) / 2 if is_scored else line_entropy(seen, table)
-    for step, residuals in enumerate(growing_networks(np.array(design), seen.values, table.rng)):
+    for step, residuals in enumerate(
+        growing_networks(table.design(inputs, view), seen.values, table.rng)
+    ):
         column = _untied(residuals, table)
         yield Residual(
             target,
@@ -130,10 +124,3 @@ def _untied(residuals: Floats, table: Table) -> Column:
         grain = robust_spread(column) * 1e-3 or 1e-12
         column = sort_column(residuals + grain * table.rng.standard_normal(table.n))
     return column
-
-
-def _standardised(column: Column) -> Column:
-    median, spread = column.ascending[len(column.values) // 2], robust_spread(column)
-    return Column(
-        (column.values - median) / spread, column.order, (column.ascending - median) / spread
-    )

@@ -1,6 +1,6 @@
 """The default estimator's own picture of the data: numbers and labels, each with a role."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -15,7 +15,15 @@ from mutuality.numerics.tallies import combine
 from mutuality.parallel import Workers
 
 X, Y, GIVEN = 0, 1, 2
+_FARTHEST, _MOST_FLAGS = 10.0, 20  # robust standard deviations; levels of a label
 _WIDEST_GAP = 6.0  # in robust standard deviations: keeps clusters apart and outliers in sight
+
+
+def standardised(column: Column) -> Column:
+    median, spread = column.ascending[len(column.values) // 2], robust_spread(column)
+    return Column(
+        (column.values - median) / spread, column.order, (column.ascending - median) / spread
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +84,18 @@ class Table:
 
     def between(self, x: Iterable[Feature], y: Iterable[Feature]) -> Self:
         return self.holding([*(replace(f, role=X) for f in x), *(replace(f, role=Y) for f in y)])
+
+    def design(
+        self, features: list[Feature], view: Callable[[Column], Column] = standardised
+    ) -> Floats:
+        """Inputs of order 1 for a regression: the numbers, and a flag for each common label."""
+        inputs = [view(f.numbers).values.clip(-_FARTHEST, _FARTHEST) for f in features if f.numbers]
+        for labels in (f.labels for f in features if f.labels is not None):
+            common = np.argsort(-np.bincount(labels), kind="stable")[
+                : min(_MOST_FLAGS, labels.max())
+            ]
+            inputs += [1.0 * (labels == level) for level in common]
+        return np.array(inputs)
 
     def first(self, n: int) -> Self:
         if n == self.n:

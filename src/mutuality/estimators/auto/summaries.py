@@ -1,0 +1,45 @@
+"""Replaces many columns by a few learned functions of them, which can only lose information."""
+
+import itertools
+
+import numpy as np
+
+from mutuality.arrays import Floats
+from mutuality.estimators.auto.table import GIVEN, X, Y, Feature, Table
+from mutuality.numerics.column import has_ties, sort_column
+from mutuality.numerics.regression.canonical import canonical_variates, smooth_basis
+
+_LEAST_ROWS, _MOST_ROWS = 300, 50_000
+_MOST_VARIATES = 4
+_NEW_VARIANCE = 0.5  # the share of a variate that earlier ones must leave unexplained
+
+
+def summarised(table: Table) -> Table | None:
+    """The table with x and y cut down to their leading canonical variates, if there are any."""
+    sides = table.of(X), table.of(Y)
+    if table.of(GIVEN) or len(table.features) == 2 or not _LEAST_ROWS <= table.n <= _MOST_ROWS:
+        return None
+    bases = (smooth_basis(table.design(side)) for side in sides)
+    variates = canonical_variates(*bases, most=_MOST_VARIATES)
+    features = []
+    for side, candidates in zip(sides, variates, strict=True):
+        columns = [sort_column(variate) for variate in _fresh(candidates)[: len(side)]]
+        if len(side) == 1 or any(has_ties(column.ascending) for column in columns):
+            features += side
+        else:
+            features += [Feature(side[0].role, column) for column in columns]
+    return table.holding(features) if len(variates[0]) else None
+
+
+def _fresh(variates: Floats) -> list[Floats]:
+    """Those that are not mostly a cubic in the earlier ones."""
+    kept: list[Floats] = []
+    for variate in variates:
+        factors = [np.ones(len(variate)), *kept]
+        terms = np.array(
+            [a * b * c for a, b, c in itertools.combinations_with_replacement(factors, 3)]
+        )
+        left = variate - np.linalg.lstsq(terms.T, variate)[0] @ terms
+        if left.var() > _NEW_VARIANCE * variate.var():
+            kept.append(variate)
+    return kept
