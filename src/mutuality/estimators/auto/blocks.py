@@ -15,7 +15,7 @@ _FALSE_LINKS = 0.02  # expected over the whole table
 def independent_blocks(table: Table) -> list[Table]:
     """Two columns are linked when functions of one correlate with functions of the other."""
     n, count = min(table.n, _MOST_ROWS), len(table.features)
-    if count == 2:
+    if count <= 2:
         return [table]
     bases = [_basis(feature, n) for feature in table.features]
     owner = np.repeat(np.arange(count), [len(basis) for basis in bases])

@@ -10,9 +10,9 @@ from mutuality.estimators.auto.neighbours import corrected, ksg, noise_of
 from mutuality.estimators.auto.table import X, Y, Table
 from mutuality.estimators.counts import Counts
 from mutuality.estimators.finding import Finding
+from mutuality.numerics.column import reordered, sort_column
 
-_K = 4
-_FEW_COLUMNS = 4
+_K = 3
 _SIMULATED_ROWS, _SAMPLES = 4000, (2, 6)  # in all; the fewest and most samples
 _SEARCH_WORK = 1e9  # comparisons of coordinates that one neighbour search may take
 _LEAST_SEEN = 0.75  # of the model's information: neighbours that see less cannot find all the rest
@@ -25,16 +25,18 @@ def calibrated(model: Model, table: Table) -> Finding:
     labels = _of_labels(table)
     searched = table.first(_rows_to_search(table))
     k = [min(_K, table.n - 1)]
-    seen, raw = ksg(searched, k)[0], False
-    if len(table.columns) <= _FEW_COLUMNS:  # they mostly come out low, so take the better view
-        seen, raw = max((seen, raw), (ksg(searched, k, True)[0], True), key=lambda v: v[0].sum())
+    seen = ksg(searched, k)[0]
 
     optimisms, errors = [], []
     for _ in range(min(max(_SIMULATED_ROWS // table.n, _SAMPLES[0]), _SAMPLES[1])):
         simulated = density.sample(table.n, table.rng)
         truth = pointwise(density, simulated, table)
         optimisms.append(np.mean(pointwise(density.refit(simulated), simulated, table) - truth))
-        found = ksg(searched.with_numbers(simulated[:, : searched.n], raw and is_copula), k, raw)[0]
+        columns = [sort_column(axis) for axis in simulated[:, : searched.n]]
+        if is_copula:  # dress its ranks in the data's own values
+            pairs = zip(searched.columns, columns, strict=True)
+            columns = [reordered(own.ascending, new.order) for own, new in pairs]
+        found = ksg(searched.with_numbers(columns), k, like=searched)[0]
         errors.append(found - (truth + labels.local)[: searched.n])
     optimism, bias = float(np.mean(optimisms)), float(np.mean(errors))
 

@@ -45,7 +45,10 @@ def best_model(table: Table, rival: float = -math.inf) -> Model:
         models.append(Model(mixture, points, name, is_copula))
         for fit in fit_stratified(strata, points, table.rng) if strata else ():
             models.append(Model(fit, points, "mixture by label", is_copula))
-    return max(models, key=_merit)
+    # Margins that fit badly would flatter a model, so they count as no worse than they could be.
+    allowance = math.sqrt(len(scores) / table.n) / 2 + 2 * len(scores) / table.n
+    floors = {True: -math.inf, False: -(entropies[1] + allowance) * table.n}
+    return max(models, key=lambda model: _merit(model, floors[model.is_copula]))
 
 
 def _race(
@@ -85,13 +88,13 @@ def _log_density(
     return density.log_density(points, axes)
 
 
-def _merit(model: Model) -> float:
+def _merit(model: Model, least_margins: float = -math.inf) -> float:
     """The penalised copula likelihood: joint less margins, which every view measures alike."""
     density, points = model.density, model.points
     axes = list(range(len(points)))
     margins = sum(_log_density(density, points, [axis], ()).sum() for axis in axes)
     joint = _log_density(density, points, axes, (X, Y, GIVEN)).sum()
-    return float(joint - margins - density.cost(points.shape[1]))
+    return float(joint - max(margins, least_margins) - density.cost(points.shape[1]))
 
 
 def _student_copulas(scores: Floats, rival: float) -> list[Model]:

@@ -1,6 +1,7 @@
 """What nearest neighbours see in a table, and how far to trust it over a model."""
 
 import math
+import operator
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,33 +9,52 @@ import numpy as np
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.data.ties import CATEGORY_SPACING
-from mutuality.estimators.auto.table import Table, stacked
+from mutuality.estimators.auto.table import Table, stacked, standardised
 from mutuality.estimators.balls import entropy_terms, information_terms
 from mutuality.estimators.finding import Finding
 from mutuality.estimators.gaussian import gaussian_information
 from mutuality.numerics.column import Column, sort_column
+from mutuality.numerics.scores import normal_scores
 
 NORMAL_ENTROPY = math.log(2 * math.pi * math.e) / 2
 _NEAR, _FAR = 4, 12
+_UNEVEN = 10  # the widest tenth over the narrowest; about 8 for a normal sample
+_HOPELESS = 4.0  # standard errors beyond which a model would keep no say
 _TIE_BREAK = 1e-6  # far below the distance between neighbours
 _TOLERATED_NOISE, _TOLERATED_BIAS = 0.03, 0.03  # nats that are not worth a model
 # Disagreements under this many standard errors are ignored. A model that misses something
 # usually comes out low, so it takes less to believe that there is more.
-_DOUBT_OF_MORE, _DOUBT_OF_LESS = 1.3, 2.0
+_DOUBT_OF_MORE, _DOUBT_OF_LESS = 1.4, 2.0
 _CORRELATED_ROWS = 1.2  # neighbours share their errors, so rows vary more than they seem to
 
 
-def ksg(table: Table, ks: Sequence[int], raw: bool = False) -> Floats:
-    """Pointwise KSG for each k, on normal scores or raw. Other labels are placed far away."""
+def ksg(table: Table, ks: Sequence[int], like: Table | None = None) -> Floats:
+    """Pointwise KSG for each k, with rows of other labels placed far away.
+
+    A column is used raw if it is evenly filled (or that of `like` is), else as normal scores.
+    """
+    columns = [
+        standardised(column) if _is_even(guide) else normal_scores(column, axis)
+        for axis, (column, guide) in enumerate(
+            zip(table.columns, (like or table).columns, strict=True)
+        )
+    ]
     spaces = []
     for axes, codes in zip(table.axes, table.codes, strict=True):
-        space = [(table.raw if raw else table.scores)[axis] for axis in axes]
+        space = [columns[axis] for axis in axes]
         if codes is not None:
             within = space[0].values if space else table.rng.random(table.n) * _TIE_BREAK
             space[:1] = [sort_column(within + codes * CATEGORY_SPACING)]
         spaces.append(space)
     sample = Sample(spaces[0], spaces[1], spaces[2], [], 0, table.workers)
     return information_terms(sample, ks, "max", "digamma")[0]
+
+
+def _is_even(column: Column) -> bool:
+    """Scores would stretch the edges of a bounded column, and blur a tight relation."""
+    deciles = [column.ascending.item((len(column.values) - 1) * tenth // 10) for tenth in range(11)]
+    widths = list(map(operator.sub, deciles[1:], deciles))
+    return max(widths) < _UNEVEN * min(widths)
 
 
 def line_entropy(column: Column, table: Table) -> Floats:
@@ -56,17 +76,23 @@ def look_at_pair(table: Table) -> tuple[Finding | None, float]:
     local = near - bias / 2  # half, since the measure of the bias is itself noisy
     if abs(bias) < noise / 4:  # then the wider neighbourhoods, which are steadier, are sound too
         local, noise = (near + far) / 2, noise * 0.75
-    if table.has_labels:
+    if table.has_labels or seen - _linear_share(table) > _HOPELESS * noise:
         return Finding(local, "neighbours", False, noise), seen
     model = gaussian_information(stacked(table.scores), [(1, [0]), (1, [1])], "Gaussian copula")
     return corrected(model, local, noise), seen
+
+
+def _linear_share(table: Table) -> float:
+    """Roughly the Gaussian copula's answer, at a fraction of its cost."""
+    x, y = (column.values for column in table.scores)
+    return -math.log(max(1 - (x @ y / table.n) ** 2, 1e-12)) / 2
 
 
 def corrected(model: Finding, measured: Floats, noise: float) -> Finding:
     """Move from the model's values towards the measured ones, by as much as is not noise."""
     gap = float(measured.sum()) / len(measured) - model.value
     doubt = _DOUBT_OF_MORE if gap > 0 else _DOUBT_OF_LESS
-    trust = 1 - (doubt * noise / gap) ** 2 if gap else 0.0
+    trust = 1 - (doubt * noise / gap) ** 4 if gap else 0.0
     if trust <= 0:
         return model
     local = model.local + trust * (measured - model.local)

@@ -16,18 +16,19 @@ from mutuality.estimators.counts import Counts
 from mutuality.estimators.finding import Finding, total
 
 _CLEARLY = 2.0  # standard errors by which a roundabout answer must beat the plain one
+_ERROR_IN_MANY_COLUMNS = 0.05  # of the value, when one model has to serve several blocks
 
 
 def information(table: Table) -> Finding:
     """I(x; y | given): take out the condition, split into blocks, and measure each."""
-    if len(table.features) == 2 or not table.columns:
-        return _of_block(table)
     table = without_condition(table)
     blocks, whole = independent_blocks(table), _of_block(table)
     if len(blocks) == 1:
         return whole
     # Pairs of columns cannot show a dependence that takes three, or many faint ones.
-    return _plainer(total([_of_block(block) for block in blocks]), whole)
+    split = total([_of_block(block) for block in blocks])
+    doubt = math.hypot(whole.noise, split.noise, _ERROR_IN_MANY_COLUMNS * split.value)
+    return _plainer(split, whole._replace(noise=doubt))
 
 
 def _of_block(table: Table, may_regress: bool = True) -> Finding:
@@ -62,11 +63,12 @@ def _by_block(table: Table) -> Finding:
 def _along(fit: Residual, table: Table) -> tuple[Finding, bool]:
     """What a regression explains plus what its residual still shares, and whether that is all."""
     leftover = _by_block(table.between(fit.inputs, [Feature(Y, fit.column)]))
-    local = fit.explained + leftover.local
+    local, noise = fit.explained + leftover.local, fit.noise
     if given := table.of(GIVEN):
         local = local - information(table.between(given, [fit.target])).local
-    curve = Finding(local, "regression", fit.is_exact or leftover.lower_bound, fit.noise)
-    return curve, fit.is_exact or (fit.is_precise and leftover.value < _CLEARLY * fit.noise)
+        noise *= math.sqrt(2)
+    curve = Finding(local, "regression", fit.is_exact or leftover.lower_bound, noise)
+    return curve, fit.is_exact or (fit.is_precise and leftover.value < _CLEARLY * fit.noise * 0.75)
 
 
 def _plainer(plain: Finding, other: Finding) -> Finding:

@@ -24,8 +24,9 @@ from mutuality.numerics.scores import normal_scores
 _MOST_TARGETS = 8  # columns to take the condition out of
 _TIGHT = 2.0  # nats beyond which even a straight fit is worth following: mixtures blur its noise
 _WORTH_REMOVING = 0.1  # nats that the condition explains
-_NOISE_PER_ROW = 0.8  # of a difference of two entropies, beyond what any estimator has
-_PRECISE = 0.04  # nats of such noise at which a mixture would add nothing
+_FAR_SHORT = 6.0  # standard errors below the neighbours, at which a fit has the wrong shape
+_NOISE_PER_ROW = 1.1  # of a difference of two entropies, beyond what any estimator has
+_PRECISE = 0.055  # nats of such noise at which a mixture would add nothing
 
 
 class Residual(NamedTuple):
@@ -49,38 +50,56 @@ class Residual(NamedTuple):
 def best_regression(table: Table, seen: float) -> Residual | None:
     """Of x or y, if it is one column of numbers, on all else; None if that is no help.
 
-    Where it explains clearly less than neighbours have `seen` in a pair, the pair is unrolled.
+    The search goes on, to an unrolled pair, until a fit explains what neighbours have `seen`.
     """
-    sides = table.of(X), table.of(Y)
-    targets = [side[0] for side in sides if len(side) == 1 and side[0].labels is None]
-    fits = [_regress(one, [f for f in table.features if f is not one], table) for one in targets]
-    best = max(fits, key=lambda fit: fit.value, default=None)
-    if best and len(targets) == len(table.features) and best.value < seen - 4 * best.noise:
-        curve = unroll(stacked(table.raw))
-        entropies = [line_entropy(column, table) for column in (*table.raw, curve.along)]
-        unrolled = _on_curve(best.target, curve, entropies[0] + entropies[1] - entropies[2], table)
-        best = max(best, unrolled._replace(is_precise=False), key=lambda fit: fit.value)
-    if best is None or best.value < seen - 8 * best.noise:
+    best = None
+    for fit in _regressions(table, seen):
+        best = fit if best is None or fit.value > best.value else best
+        if len(table.features) == 2 and best.value > seen - best.noise:
+            break
+    if best is None or best.value < seen - _FAR_SHORT * best.noise:
         return None
     return best if best.is_curved or best.value > _TIGHT else None
+
+
+def _regressions(table: Table, seen: float) -> Iterator[Residual]:
+    sides = table.of(X), table.of(Y)
+    targets = [side[0] for side in sides if len(side) == 1 and side[0].labels is None]
+    if len(targets) < len(table.features):
+        for target in targets:
+            yield _by_network(target, [f for f in table.features if f is not target], table)
+        return
+    explained = []
+    for target, (inputs, outputs) in zip(
+        targets[::-1], (table.columns, table.columns[::-1]), strict=True
+    ):
+        fit = _on_curve(
+            target, fit_pieces(inputs, outputs.values), line_entropy(outputs, table), table
+        )
+        explained.append(fit.value)
+        yield fit
+    if max(explained) < seen - _FAR_SHORT / 2 * fit.noise:
+        curve = unroll(stacked(table.raw))
+        of_x, of_y, along = (line_entropy(column, table) for column in (*table.raw, curve.along))
+        fit = _on_curve(fit.target, curve, of_x + of_y - along, table)
+        # Its seams cost a little, which matters unless the neighbours are far behind.
+        yield fit._replace(is_precise=fit.is_precise and fit.value > seen + 2 * fit.noise)
 
 
 def without_condition(table: Table) -> Table:
     """Subtract from each column of x and y what the condition predicts of it."""
     targets = [feature for feature in table.of(X, Y) if feature.labels is None]
-    if not table.axes[GIVEN] or len(targets) > _MOST_TARGETS:
+    if not (table.axes[GIVEN] and table.of(X) and table.of(Y)) or len(targets) > _MOST_TARGETS:
         return table
-    fits = [_regress(target, table.of(GIVEN), table) for target in targets]
+    fits = [_by_network(target, table.of(GIVEN), table) for target in targets]
     columns = {fit.target: fit.column for fit in fits if fit.value > _WORTH_REMOVING}
+    if not columns:
+        return table
     return table.holding(Feature(f.role, columns[f]) if f in columns else f for f in table.features)
 
 
-def _regress(target: Feature, inputs: list[Feature], table: Table) -> Residual:
-    assert target.numbers
-    if len(inputs) == 1 and inputs[0].numbers and inputs[0].labels is None:
-        curve = fit_pieces(inputs[0].numbers, target.numbers.values)
-        return _on_curve(target, curve, line_entropy(target.numbers, table), table)
-    # Raw values keep additive noise additive, and normal scores undo skew. A short trial decides.
+def _by_network(target: Feature, inputs: list[Feature], table: Table) -> Residual:
+    """Raw values keep additive noise additive, and scores undo skew. A short trial decides."""
     climbs = [_networks(target, inputs, view, table) for view in (standardised, normal_scores)]
     trials = [list(itertools.islice(climb, 2))[-1] for climb in climbs]
     better = int(trials[1].value > trials[0].value + trials[0].noise)
@@ -101,8 +120,10 @@ def _networks(
 ) -> Iterator[Residual]:
     assert target.numbers
     seen = view(target.numbers)
-    is_scored = view is normal_scores  # evenly spaced, which would mislead the neighbours
-    entropy = NORMAL_ENTROPY + (seen.values**2 - 1) / 2 if is_scored else line_entropy(seen, table)
+    if view is normal_scores:  # evenly spaced, which would mislead the neighbours
+        entropy = NORMAL_ENTROPY + (seen.values**2 - 1) / 2
+    else:
+        entropy = line_entropy(target.numbers, table) - math.log(robust_spread(target.numbers))
     for step, residuals in enumerate(
         growing_networks(table.design(inputs, view), seen.values, table.rng)
     ):

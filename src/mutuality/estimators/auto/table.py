@@ -16,6 +16,7 @@ from mutuality.parallel import Workers
 
 X, Y, GIVEN = 0, 1, 2
 _FARTHEST, _MOST_FLAGS = 10.0, 20  # robust standard deviations; levels of a label
+_NARROWEST_GAP = 1e-11  # still tells values apart once gaps are summed
 _WIDEST_GAP = 6.0  # in robust standard deviations: keeps clusters apart and outliers in sight
 
 
@@ -110,12 +111,8 @@ class Table:
         ]
         return replace(self, features=features, n=n)
 
-    def with_numbers(self, points: Floats, ranks_only: bool) -> Self:
-        """The same labels beside other numbers, or beside its own in the order of those."""
-        columns = [sort_column(axis) for axis in points]
-        if ranks_only:
-            pairs = zip(self.columns, columns, strict=True)
-            columns = [reordered(own.ascending, other.order) for own, other in pairs]
+    def with_numbers(self, columns: Iterable[Column]) -> Self:
+        """The same labels, beside other numbers."""
         fresh = iter(columns)
         return self.holding(
             Feature(f.role, f.numbers and next(fresh), f.labels) for f in self.features
@@ -126,7 +123,7 @@ def _gaps_closed(column: Column) -> Column:
     """The raw values, which keep clusters and tight linear relations, with wide gaps narrowed."""
     steps = (column.ascending[1:] - column.ascending[:-1]) / robust_spread(column)
     ascending = np.zeros(len(column.values))
-    np.minimum(steps, _WIDEST_GAP).cumsum(out=ascending[1:])
+    steps.clip(_NARROWEST_GAP, _WIDEST_GAP).cumsum(out=ascending[1:])
     ascending -= ascending[len(ascending) // 2]
     return reordered(ascending, column.order)
 

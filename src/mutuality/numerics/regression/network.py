@@ -14,7 +14,7 @@ import numpy as np
 from mutuality.arrays import Floats
 
 _WIDTHS = (0, 5, 10, 20, 36)
-_LEAST_GAIN = 0.008  # nats per row
+_LEAST_GAIN, _LEAST_EVIDENCE = 0.008, 4.0  # nats per row, and in all, that more units must add
 _MOST_ROWS, _MOST_WEIGHTS = 4000, 450  # a step costs rows times weights squared
 _LEAST_ROWS_PER_WEIGHT = 2.5
 _MOST_STEPS, _STEPS_PER_CHECK = 120, 6
@@ -42,11 +42,12 @@ def growing_networks(inputs: Floats, target: Floats, rng: np.random.Generator) -
         if width and size + width * (size + 1) > min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT):
             return
         wider = _train(*known, _widen(best.weights, size, width, rng))
-        if wider.cost >= best.cost - _LEAST_GAIN * n:
+        if wider.cost >= best.cost - _LEAST_GAIN * n - _LEAST_EVIDENCE:
             return
         best = wider
         residuals = target - _predict(design, best.weights)[0]
-        residuals[:n] /= math.sqrt(1 - best.leverage)
+        # A linear fit shrinks its residuals by the root of this; a search over units, by more.
+        residuals[:n] /= (1 - best.leverage) ** (0.75 if width else 0.5)
         yield residuals
 
 
