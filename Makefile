@@ -1,7 +1,7 @@
 # Each target builds the virtual environment that it needs, under .venv/.
 PYTHON ?= python3
 
-.PHONY: example test lint speed papers
+.PHONY: example test lint speed papers accuracy
 
 example: .venv/run/ready
 	.venv/run/bin/mutuality mi examples/penguins.csv -x flipper_length_mm -y body_mass_g
@@ -14,11 +14,22 @@ lint: .venv/lint/ready
 	.venv/lint/bin/ruff format --check .
 	.venv/lint/bin/mypy
 
-speed: .venv/benchmarks/ready
+speed: .venv/benchmarks/ready build/beyond-normal/ready
 	.venv/benchmarks/bin/python -m benchmarks.speed
 
 papers: .venv/benchmarks/ready
 	.venv/benchmarks/bin/python -m benchmarks.papers
+
+accuracy: .venv/benchmarks/ready build/beyond-normal/ready
+	.venv/benchmarks/bin/python -m benchmarks.accuracy
+
+# The "Beyond Normal" tasks come from a package that needs old libraries, and Python 3.11.
+build/beyond-normal/ready: benchmarks/export_beyond_normal.py
+	$(PYTHON) -m venv .venv/beyond-normal
+	.venv/beyond-normal/bin/pip install --quiet --disable-pip-version-check \
+		benchmark-mi==0.1.3 jax==0.4.23 jaxlib==0.4.23 'scipy<1.13' setuptools
+	.venv/beyond-normal/bin/python $< $(@D) 1 2
+	touch $@
 
 .venv/%/ready: pyproject.toml
 	$(PYTHON) -m venv $(@D)

@@ -25,6 +25,10 @@ def our_ksg(x, y, z=None):
     return mu.mutual_info(x, y, given=z, estimator="ksg")
 
 
+def our_default(x, y):
+    return mu.mutual_info(x, y)
+
+
 def our_kernel(x, y):
     return mu.mutual_info(x, y, estimator="kde-classical")
 

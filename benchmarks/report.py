@@ -1,6 +1,7 @@
 """Reference values in; Markdown tables and pictures for the docs out."""
 
 import csv
+import itertools
 from pathlib import Path
 
 REFERENCE = Path(__file__).parent / "reference"
@@ -14,7 +15,7 @@ def read_reference(name):
 
 def print_table(header, rows):
     print()
-    for cells in [header, ["---"] * len(header), *rows]:
+    for cells in itertools.chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 

@@ -17,8 +17,17 @@ import numpy as np
 from benchmarks import contenders as call
 from benchmarks.contenders import in_python, in_r
 from benchmarks.report import print_table
+from benchmarks.sets import beyond_normal, designed_on, revised_on
 
 ROUNDS = 3
+_PLAIN = designed_on.PLAIN | revised_on.PLAIN
+SHAPES = {
+    name: _PLAIN[name][0]
+    for name in (
+        *("independent", "Gaussian 0.6", "Gaussian 0.95, warped", "Clayton 5", "t copula", "fan"),
+        *("sine", "cubic", "circle", "triangle", "12 clusters, 1+1", "Poisson"),
+    )
+}
 
 
 class Job(NamedTuple):
@@ -66,6 +75,35 @@ def jobs():
         yield Job(name, partial(pair, n), repeats, call.our_mcd, peers, None, "robustbase", 2)
 
 
+def default_over_shapes(n, repeats, rng):
+    """One row for the total over all shapes, and one for the shape that suits us least."""
+    peers = {"ennemi": call.ennemi_ksg, "scikit-learn": call.sklearn_ksg}
+    by_shape = {
+        name: median_seconds(
+            Job(name, partial(flat_draw, family, n), repeats, call.our_default, peers, 0), rng
+        )
+        for name, family in SHAPES.items()
+    }
+    totals = {name: sum(one[name] for one in by_shape.values()) for name in ("mutuality", *peers)}
+    worst = min(
+        by_shape, key=lambda s: min(by_shape[s][p] for p in peers) / by_shape[s]["mutuality"]
+    )
+    yield cells(f"Default, {len(SHAPES)} scalar shapes in total, n = {n:,}", totals, peers, 3)
+    yield cells(f"Default, the slowest of them ({worst})", by_shape[worst], peers, 0.5)
+
+
+def flat_draw(family, n, rng):
+    return [np.ravel(column) for column in family.draw(rng, n)]
+
+
+def default_over_tasks():
+    draws = [task[0] for task, _ in beyond_normal().values()]
+    contenders = {"mutuality": call.our_default, "tigramite": call.tigramite_ksg}
+    in_python(call.our_default)([(x[:2000], y[:2000]) for x, y in draws])  # load the kernels
+    totals = {name: sum(in_python(contender)(draws)) for name, contender in contenders.items()}
+    return cells('Default, the 40 "Beyond Normal" tasks in total', totals, ["tigramite"], 2)
+
+
 def median_seconds(job, rng):
     timers = {name: in_python(peer) for name, peer in job.python_peers.items()}
     timers["mutuality"] = in_python(job.ours)
@@ -88,20 +126,24 @@ def ratio(times, target):
     return f"**{times:.{0 if times >= 20 else 1}f}×**{verdict}"
 
 
-def row(job, rng):
-    seconds = median_seconds(job, rng)
-    ours, ranked = seconds["mutuality"], sorted(job.python_peers, key=seconds.get)
-    cells = [job.name, duration(ours)]
-    cells.append(", ".join(f"{name} {duration(seconds[name])}" for name in ranked))
-    cells.append(ratio(seconds[ranked[0]] / ours, job.python_target))
-    if job.r_peer not in seconds:
-        return [*cells, f"{job.r_peer} is not installed" if job.r_peer else "", ""]
-    in_r_seconds = seconds[job.r_peer]
-    return [
-        *cells,
-        f"{job.r_peer} {duration(in_r_seconds)}",
-        ratio(in_r_seconds / ours, job.r_target),
-    ]
+def cells(work, seconds, python_peers, target, r_peer=None, r_target=None):
+    ours, ranked = seconds["mutuality"], sorted(python_peers, key=seconds.get)
+    peers = ", ".join(f"{name} {duration(seconds[name])}" for name in ranked)
+    row = [work, duration(ours), peers, ratio(seconds[ranked[0]] / ours, target)]
+    if r_peer not in seconds:
+        return [*row, f"{r_peer} is not installed" if r_peer else "", ""]
+    return [*row, f"{r_peer} {duration(seconds[r_peer])}", ratio(seconds[r_peer] / ours, r_target)]
+
+
+def rows(word, rng):
+    for job in jobs():
+        if word in job.name:
+            yield cells(job.name, median_seconds(job, rng), *job[4:])
+    if word in "Default shapes":
+        yield from default_over_shapes(1000, 10, rng)
+        yield from default_over_shapes(100_000, 1, rng)
+    if word in "Default tasks":
+        yield default_over_tasks()
 
 
 def main(word=""):
@@ -117,7 +159,7 @@ def main(word=""):
         "R",
         "Over R (target)",
     ]
-    print_table(header, (row(job, rng) for job in jobs() if word in job.name))
+    print_table(header, rows(word, rng))
 
 
 if __name__ == "__main__":

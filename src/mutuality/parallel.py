@@ -6,9 +6,13 @@ number of workers never changes a bit of the answer.
 
 import math
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self, TypeVar
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from mutuality.settings import require_integer
 
@@ -66,6 +70,38 @@ class Workers:
             starts,
             seconds / len(starts),
         )
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any call needs that.
+
+    On our small matrices its threads gain nothing, and on a busy machine they cost tenfold.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+
+    @cached_property
+    def _libraries(self) -> list[Any]:
+        return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._before = [library.num_threads for library in self._libraries]
+                for library in self._libraries:
+                    library.set_num_threads(1)
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                for library, count in zip(self._libraries, self._before, strict=True):
+                    library.set_num_threads(count)
+
+
+serial_blas = _SerialBlas()
 
 
 def _usable_cores() -> int:

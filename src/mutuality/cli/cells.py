@@ -85,8 +85,7 @@ def parse_column(
         unread > (_RARE if len(values) <= _FEW_LEVELS else 0.5) * len(cells)
         and (len(values) <= max(_FEW_LEVELS, len(present) / 2))
         and unread > 1
-        or not values
-    ):
+    ) or not values:
         values = _labels(name, present, notes)
     if strays := [cell for cell in present if cell not in values]:
         count, line = sum(counts[cell] for cell in strays), lines[cells.index(strays[0])]

@@ -75,4 +75,4 @@ class Counts(Estimator):
             return np.log(sizes.take(codes))
         logs = np.zeros((1, len(sizes)))
         add_digamma(logs, 1, sizes[None])
-        return logs[0].take(codes)
+        return logs.take(codes)

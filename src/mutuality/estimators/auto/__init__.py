@@ -10,6 +10,7 @@ from mutuality.estimators.auto.features import build_table
 from mutuality.estimators.auto.steps import information
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
+from mutuality.parallel import serial_blas
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,12 @@ class Auto(Estimator):
 
     def local_mutual_info(self, sample: Sample) -> Finding:
         table, rows = build_table(sample)
-        finding = information(table)
+        with serial_blas:
+            finding = information(table)
         local = np.empty(sample.n)
         local[rows] = finding.local
         return finding._replace(local=local, path=finding.path or "no linked columns")
 
     def local_entropy(self, sample: Sample) -> Finding:
-        return joint_entropy(sample)
+        with serial_blas:
+            return joint_entropy(sample)

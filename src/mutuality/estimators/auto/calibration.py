@@ -4,11 +4,9 @@ import math
 
 import numpy as np
 
-from mutuality.arrays import Floats
 from mutuality.estimators.auto.models import Model, pointwise
 from mutuality.estimators.auto.neighbours import corrected, ksg, noise_of
-from mutuality.estimators.auto.table import X, Y, Table
-from mutuality.estimators.counts import Counts
+from mutuality.estimators.auto.table import Table
 from mutuality.estimators.finding import Finding
 from mutuality.numerics.column import reordered, sort_column
 
@@ -22,7 +20,7 @@ _LEAST_ROWS_PER_COLUMN = 5
 def calibrated(model: Model, table: Table) -> Finding:
     """The model's information, less its optimism, corrected by neighbours less their bias."""
     density, points, name, is_copula = model
-    labels = _of_labels(table)
+    labels = table.information_of_labels()
     searched = table.first(_rows_to_search(table))
     k = [min(_K, table.n - 1)]
     seen = ksg(searched, k)[0]
@@ -54,12 +52,6 @@ def calibrated(model: Model, table: Table) -> Finding:
     is_unresolved = missed > 2 * finding.noise and -bias > (1 - _LEAST_SEEN) * fitted.value
     is_short = table.n < _LEAST_ROWS_PER_COLUMN * len(table.features)
     return finding._replace(lower_bound=labels.lower_bound or is_unresolved or is_short)
-
-
-def _of_labels(table: Table) -> Finding:
-    if table.labels[X] and table.labels[Y]:
-        return Counts().information(*table.labels, table.n)
-    return Finding(np.zeros(table.n), "")
 
 
 def _rows_to_search(table: Table) -> int:

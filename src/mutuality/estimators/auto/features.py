@@ -6,7 +6,7 @@ from mutuality.arrays import Integers, Rows
 from mutuality.data.canonical import canonical_order
 from mutuality.data.levels import find_levels
 from mutuality.data.sample import Sample
-from mutuality.estimators.auto.table import GIVEN, X, Y, Feature, Table
+from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y
 from mutuality.numerics.column import Column, sort_column
 from mutuality.numerics.tallies import combine, tally
 

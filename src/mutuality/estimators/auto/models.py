@@ -9,7 +9,7 @@ import numpy as np
 from mutuality.arrays import Floats
 from mutuality.estimators.auto.neighbours import NORMAL_ENTROPY, line_entropy
 from mutuality.estimators.auto.strata import Strata, Stratified, fit_stratified
-from mutuality.estimators.auto.table import GIVEN, X, Y, Table, stacked
+from mutuality.estimators.auto.table import GIVEN, Table, X, Y, stacked
 from mutuality.numerics.densities.mixture import Mixture, growing_mixtures
 from mutuality.numerics.densities.student import Student, student_scores
 

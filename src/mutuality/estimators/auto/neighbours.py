@@ -4,8 +4,6 @@ import math
 import operator
 from collections.abc import Sequence
 
-import numpy as np
-
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.data.ties import CATEGORY_SPACING
@@ -54,7 +52,7 @@ def _is_even(column: Column) -> bool:
     """Scores would stretch the edges of a bounded column, and blur a tight relation."""
     deciles = [column.ascending.item((len(column.values) - 1) * tenth // 10) for tenth in range(11)]
     widths = list(map(operator.sub, deciles[1:], deciles))
-    return max(widths) < _UNEVEN * min(widths)
+    return bool(max(widths) < _UNEVEN * min(widths))
 
 
 def line_entropy(column: Column, table: Table) -> Floats:
@@ -85,7 +83,7 @@ def look_at_pair(table: Table) -> tuple[Finding | None, float]:
 def _linear_share(table: Table) -> float:
     """Roughly the Gaussian copula's answer, at a fraction of its cost."""
     x, y = (column.values for column in table.scores)
-    return -math.log(max(1 - (x @ y / table.n) ** 2, 1e-12)) / 2
+    return -math.log(max(1 - float(x @ y / table.n) ** 2, 1e-12)) / 2
 
 
 def corrected(model: Finding, measured: Floats, noise: float) -> Finding:

@@ -11,8 +11,7 @@ from mutuality.estimators.auto.models import best_model
 from mutuality.estimators.auto.neighbours import look_at_pair
 from mutuality.estimators.auto.straightening import Residual, best_regression, without_condition
 from mutuality.estimators.auto.summaries import summarised
-from mutuality.estimators.auto.table import GIVEN, X, Y, Feature, Table
-from mutuality.estimators.counts import Counts
+from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y
 from mutuality.estimators.finding import Finding, total
 
 _CLEARLY = 2.0  # standard errors by which a roundabout answer must beat the plain one
@@ -36,7 +35,7 @@ def _of_block(table: Table, may_regress: bool = True) -> Finding:
     if not (table.of(X) and table.of(Y)):
         return Finding(np.zeros(table.n), "")
     if not table.columns:
-        return Counts().information(*table.labels, table.n)
+        return table.information_of_labels()
     settled, seen = look_at_pair(table)
     if settled:
         return settled

@@ -9,12 +9,10 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from mutuality.arrays import Floats
 from mutuality.data.scale import robust_spread
 from mutuality.estimators.auto.neighbours import NORMAL_ENTROPY, line_entropy
-from mutuality.estimators.auto.table import GIVEN, X, Y, Feature, Table, stacked, standardised
+from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y, stacked, standardised
 from mutuality.numerics.column import Column, has_ties, sort_column
 from mutuality.numerics.regression.network import growing_networks
 from mutuality.numerics.regression.pieces import Curve, fit_pieces

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.estimators.auto.table import GIVEN, X, Y, Feature, Table
+from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y
 from mutuality.numerics.column import has_ties, sort_column
 from mutuality.numerics.regression.canonical import canonical_variates, smooth_basis
 
@@ -19,8 +19,8 @@ def summarised(table: Table) -> Table | None:
     sides = table.of(X), table.of(Y)
     if table.of(GIVEN) or len(table.features) == 2 or not _LEAST_ROWS <= table.n <= _MOST_ROWS:
         return None
-    bases = (smooth_basis(table.design(side)) for side in sides)
-    variates = canonical_variates(*bases, most=_MOST_VARIATES)
+    of_x, of_y = (smooth_basis(table.design(side)) for side in sides)
+    variates = canonical_variates(of_x, of_y, _MOST_VARIATES)
     features = []
     for side, candidates in zip(sides, variates, strict=True):
         columns = [sort_column(variate) for variate in _fresh(candidates)[: len(side)]]

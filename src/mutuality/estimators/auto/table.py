@@ -9,6 +9,8 @@ import numpy as np
 
 from mutuality.arrays import Floats, Integers
 from mutuality.data.scale import robust_spread
+from mutuality.estimators.counts import Counts
+from mutuality.estimators.finding import Finding
 from mutuality.numerics.column import Column, reordered, sort_column
 from mutuality.numerics.scores import normal_scores
 from mutuality.numerics.tallies import combine
@@ -76,6 +78,12 @@ class Table:
     @property
     def has_labels(self) -> bool:
         return any(self.labels)
+
+    def information_of_labels(self) -> Finding:
+        x, y, given = self.labels
+        return (
+            Counts().information(x, y, given, self.n) if x and y else Finding(np.zeros(self.n), "")
+        )
 
     def of(self, *roles: int) -> list[Feature]:
         return [feature for feature in self.features if feature.role in roles]

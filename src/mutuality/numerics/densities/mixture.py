@@ -119,7 +119,7 @@ def _overall(padded: Floats, n: int) -> Floats:
 def _starts(
     padded: Floats, n: int, size: int, smaller: Floats, rng: np.random.Generator
 ) -> list[Floats]:
-    """A fresh partition, which finds clusters, and the smaller fit plus patches, which find ridges."""
+    """A fresh partition, to find clusters, and the smaller fit plus patches, to find ridges."""
     fresh, grown = np.zeros((2, size, padded.shape[1]))
     em.partition(padded, n, rng.random(size), fresh)
     grown[: len(smaller)] = smaller

@@ -18,7 +18,7 @@ def smooth_basis(points: Floats) -> Floats:
 
     They are the principal components of wide Gaussian bumps. Rows must be in random order.
     """
-    dimensions, n = points.shape
+    n = points.shape[1]
     landmarks = points[:, : min(_MOST_LANDMARKS, n // _ROWS_PER_LANDMARK)]
     apart = np.square(landmarks).sum(axis=0)[:, None] + np.square(points).sum(axis=0)
     apart -= 2 * landmarks.T @ points

@@ -1,10 +1,10 @@
-"""Families that the default estimator's constants were not chosen on, with their sizes."""
+"""Families on which the default estimator was first checked, and then revised."""
 
 import numpy as np
 from scipy import special, stats
 
-from benchmarks import families as f
-from benchmarks.families import noise, normal, shifted, uniform
+from benchmarks.sets import families as f
+from benchmarks.sets.families import noise, normal, shifted, uniform
 
 
 def triangle(rng, n):

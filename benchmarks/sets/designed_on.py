@@ -1,10 +1,10 @@
-"""The families that the default estimator's constants were chosen on, with their sizes."""
+"""Families on which the default estimator was designed, with their sample sizes."""
 
 import numpy as np
 from scipy import special, stats
 
-from benchmarks import families as f
-from benchmarks.families import noise, normal, shifted, uniform
+from benchmarks.sets import families as f
+from benchmarks.sets.families import noise, normal, shifted, uniform
 
 SINE = f.located(uniform(), lambda x: np.sin(6 * x), noise(0.1))
 FAN = f.located(uniform(low=0.05), lambda x: 0, noise(1), lambda x: x)

@@ -1,0 +1,176 @@
+"""Measures the error of each estimator on the same draws: `make accuracy`.
+
+`python -m benchmarks.accuracy designed_on` lists one set family by family, without the peers.
+"""
+
+import sys
+import warnings
+import zlib
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+import mutuality as mu
+from benchmarks import contenders as call
+from benchmarks.report import print_table, read_reference
+from benchmarks.sets import beyond_normal, designed_on, held_out, revised_on
+from benchmarks.zhu import setting_of
+from mutuality.datasets import DadkhahMixture, ZhuModel
+from mutuality.estimators import KSG
+
+SETS = {"held_out": held_out, "revised_on": revised_on, "designed_on": designed_on}
+OURS = {
+    "default": "auto",
+    "KSG": KSG(k=3, scale="std"),
+    "zhu-mixed": "zhu-mixed",
+    "kde-mcd": "kde-mcd",
+}
+PEERS = {
+    "scikit-learn": call.sklearn_ksg,
+    "ennemi": call.ennemi_ksg,
+    "tigramite": call.tigramite_ksg,
+}
+LARGEST_FOR_OTHERS = 100_000  # rows times columns; the slow ones would take hours beyond it
+WORSE = 0.03
+
+
+class Outcome(NamedTuple):
+    name: str
+    truth: float
+    errors: dict  # by estimator, the mean absolute error, for those that could be run
+    flagged: float  # the share of the default's results that are lower bounds
+
+
+def measure(name, draws, truth, everyone):
+    draws = [[u.ravel() if u.size == len(u) else u for u in draw] for draw in draws]
+    x, y, *given = draws[0]
+    is_numeric = all(u.dtype.kind != "U" for u in draws[0])
+    is_scalar = is_numeric and x.ndim == y.ndim == 1
+    is_open = everyone and is_numeric and sum(u.size for u in draws[0]) <= LARGEST_FOR_OTHERS
+    can_run = dict.fromkeys(OURS, is_open) | {"default": True, "KSG": True, "tigramite": is_open}
+    can_run |= {
+        "ennemi": is_open and is_scalar,
+        "scikit-learn": is_open and is_scalar and not given,
+    }
+    results = {name: [estimate(name, draw) for draw in draws] for name in can_run if can_run[name]}
+    errors = {name: np.mean([abs(float(r) - truth) for r in rs]) for name, rs in results.items()}
+    flagged = np.mean([result.lower_bound for result in results["default"]])
+    return Outcome(name, truth, errors, flagged)
+
+
+def estimate(name, draw):
+    x, y, *given = draw
+    if name in PEERS:
+        with warnings.catch_warnings(action="ignore"):
+            return np.ravel(PEERS[name](*(u.astype(float) for u in draw)))[0]
+    return mu.mutual_info(x, y, given=given[0] if given else None, estimator=OURS[name], workers=1)
+
+
+def on_model(model, n, repeats, everyone=True):
+    rng = np.random.default_rng(zlib.crc32(f"{model} {n}".encode()))
+    return measure(
+        str(model), [model.sample(n, rng) for _ in range(repeats)], model.mutual_info, everyone
+    )
+
+
+def on_task(name):
+    return measure(name, *beyond_normal()[name], everyone=True)
+
+
+def on_family(set_name, kind, name, n, everyone):
+    family, rng = (
+        getattr(SETS[set_name], kind)[name][0],
+        np.random.default_rng(zlib.crc32(f"{name} {n}".encode())),
+    )
+    size = sum(np.size(u) for u in family.draw(rng, n))
+    repeats = int(np.clip(20_000 // size, 3, 40))  # small samples are noisy, and cheap
+    return measure(
+        f"{name}, n = {n:,}",
+        [family.draw(rng, n) for _ in range(repeats)],
+        truth_of(family),
+        everyone,
+    )
+
+
+@cache
+def truth_of(family):
+    return float(family.truth())
+
+
+def family_jobs(set_name, kind, everyone):
+    families = getattr(SETS[set_name], kind)
+    return [
+        partial(on_family, set_name, kind, name, n, everyone)
+        for name in families
+        for n in families[name][1]
+    ]
+
+
+def all_jobs():
+    settings = dict.fromkeys(map(setting_of, read_reference("zhu-simulation.csv")))
+    return {
+        "Zhu's model": [partial(on_model, ZhuModel(d, beta), n, 20) for d, n, beta in settings],
+        "Dadkhah's mixtures": [
+            partial(on_model, DadkhahMixture(m, a / 10), 200, 30)
+            for m in range(1, 5)
+            for a in range(11)
+        ],
+        '"Beyond Normal"': [partial(on_task, name) for name in beyond_normal()],
+        "Held-out families": family_jobs("held_out", "PLAIN", True),
+        "Held-out conditional families": family_jobs("held_out", "CONDITIONAL", True),
+    }
+
+
+def summary(title, outcomes):
+    """An estimator that ran on only some cases is shown beside the default on just those."""
+    cells = [title, len(outcomes)]
+    for name in (*OURS, *PEERS):
+        ran = [outcome.errors for outcome in outcomes if name in outcome.errors]
+        theirs, ours = (
+            np.mean([errors[key] for errors in ran]) if ran else 0 for key in (name, "default")
+        )
+        some = f" ({ours:.3f} on these {len(ran)})" if len(ran) < len(outcomes) else ""
+        cells.append(f"{theirs:.3f}{some}" if ran else "")
+    return [*cells, f"{np.mean([outcome.flagged for outcome in outcomes]):.1%}"]
+
+
+def print_cases(outcomes):
+    rows = [
+        [o.name, f"{o.truth:.2f}", f"{o.errors['default']:.3f}", f"{o.errors['KSG']:.3f}"]
+        for o in outcomes
+    ]
+    print_table(["Case", "Truth", "default", "KSG"], rows)
+
+
+def main(set_name=None):
+    jobs = (
+        {kind: family_jobs(set_name, kind, False) for kind in ("PLAIN", "CONDITIONAL")}
+        if set_name
+        else all_jobs()
+    )
+    with ProcessPoolExecutor() as pool:
+        futures = {title: [pool.submit(job) for job in batch] for title, batch in jobs.items()}
+        results = {title: [future.result() for future in batch] for title, batch in futures.items()}
+    everything = [outcome for outcomes in results.values() for outcome in outcomes]
+    print_table(
+        ["Set", "Cases", *OURS, *PEERS, "Lower bounds"],
+        [summary(*item) for item in results.items()],
+    )
+    if set_name:
+        print_cases(everything)
+        return
+    tasks = results['"Beyond Normal"']
+    close = {
+        name: sum(o.errors[name] <= o.truth / 10 for o in tasks) for name in ("default", "KSG")
+    }
+    print(f'\n"Beyond Normal" tasks within 10%: {close}')
+    print(f"\nThe default's largest losses to KSG (the target is at most {WORSE}):")
+    print_cases(sorted(everything, key=lambda o: o.errors["KSG"] - o.errors["default"])[:6])
+    print("\nThe default's largest errors:")
+    print_cases(sorted(everything, key=lambda o: -o.errors["default"])[:8])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

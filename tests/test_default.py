@@ -1,0 +1,143 @@
+"""The default estimator on one case for each of its paths, where plain KSG is far off."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import mutuality as mu
+from mutuality.datasets import DadkhahMixture, ZhuModel
+
+NORMAL = math.log(2 * math.pi * math.e) / 2
+
+
+def tight_sine(rng):
+    x = rng.uniform(-np.pi, np.pi, 1000)
+    return x, np.sin(3 * x) + 1e-4 * rng.normal(size=1000)
+
+
+def fine_circle(rng):
+    angle, radius = rng.uniform(0, 2 * np.pi, 2000), 1 + 1e-4 * rng.normal(size=2000)
+    return radius * np.cos(angle), radius * np.sin(angle)
+
+
+def warped_student(rng):
+    points = np.arcsinh(stats.multivariate_t(np.zeros(6), df=2).rvs(2000, random_state=rng))
+    return points[:, :3], points[:, 3:]
+
+
+def sum_of_squares(rng):
+    x = rng.normal(size=(1500, 4))
+    return x, (x**2).sum(axis=1) + 0.1 * rng.normal(size=1500)
+
+
+def pair_among_noise(rng):
+    x, y = rng.normal(size=(2, 1000, 6))
+    x[:, 0], y[:, 0] = tight_sine(rng)
+    return x, y
+
+
+def classes_in_many_dimensions(rng):
+    label = rng.random(1000) < 0.5
+    return rng.normal(size=(1000, 25)) + 0.4 * label[:, None], label
+
+
+def student_entropy(d):
+    return stats.multivariate_t(np.zeros(d), df=2).entropy()
+
+
+SINE = math.log(math.pi / 2) - NORMAL - math.log(1e-4)
+CASES = {
+    "Gaussian": (lambda rng: ZhuModel(8, 0.5).sample(2000, rng), 4 * math.log(5), "Gaussian"),
+    "clusters": (lambda rng: DadkhahMixture(2, 0.5).sample(300, rng), 0.979, "mixture"),
+    "tight sine": (tight_sine, SINE, "regression"),
+    "fine circle": (
+        fine_circle,
+        SINE + math.log(math.pi / 2) - math.log(2 * math.pi),
+        "regression",
+    ),
+    "warped Student": (warped_student, 2 * student_entropy(3) - student_entropy(6), "t copula"),
+    "sum of squares": (
+        sum_of_squares,
+        stats.chi2(4).entropy() - NORMAL - math.log(0.1),
+        "regression",
+    ),
+    "pair among noise": (pair_among_noise, SINE, "regression"),
+    "classes": (classes_in_many_dimensions, 0.337, "mixture by label"),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_it_has_a_third_of_ksgs_error_or_less(case):
+    make, truth, path = CASES[case]
+    draws = [make(np.random.default_rng(seed)) for seed in range(3)]
+    results = [mu.mutual_info(*draw) for draw in draws]
+    ksg_error = np.mean(
+        [abs(mu.mutual_info(*draw, estimator="ksg").value - truth) for draw in draws]
+    )
+    error = np.mean([abs(result.value - truth) for result in results])
+    assert error < min(ksg_error / 3, 0.04 + 0.03 * truth)
+    assert path in results[0].path
+    assert not results[0].lower_bound
+    assert results[0].local.mean() == pytest.approx(results[0].value)
+
+
+@pytest.mark.parametrize(("link", "truth"), [(0, 0), (1, math.log(2) / 2)])
+def test_a_curved_common_cause_is_removed(rng, link, truth):
+    z, own, noise = rng.normal(size=(1500, 3)), *rng.normal(size=(2, 1500))
+    cause = 4 * z[:, 0] * z[:, 1] + 3 * np.abs(z[:, 2])
+    assert mu.mutual_info(cause + own, cause + link * own + noise, given=z).value == pytest.approx(
+        truth, abs=0.05
+    )
+
+
+def test_a_class_with_a_curved_boundary(rng):
+    x = rng.normal(size=(3000, 4))
+    chance = special.expit(4 * ((x**2).sum(axis=1) - 3.4))
+    truth = stats.bernoulli(chance.mean()).entropy() - stats.bernoulli(chance).entropy().mean()
+    assert mu.mutual_info(x, rng.random(3000) < chance).value == pytest.approx(truth, abs=0.05)
+
+
+@pytest.mark.parametrize(("n", "dimensions"), [(50, 1), (1000, 1), (100, 8)])
+def test_independent_data_averages_near_zero(rng, n, dimensions):
+    values = [mu.mutual_info(*rng.normal(size=(2, n, dimensions))).value for _ in range(30)]
+    assert abs(np.mean(values)) < 0.03
+
+
+def test_too_few_rows_for_the_dimension_give_a_finite_lower_bound(rng):
+    result = mu.mutual_info(*ZhuModel(30, 0.5).sample(40, rng))
+    assert result.lower_bound
+    assert 0 < result.value < math.inf
+    assert repr(result).startswith("at least ")
+
+
+def test_many_columns_in_any_order(rng):
+    x, y = ZhuModel(3, 0.8).sample(400, rng)
+    x, z, rows = (
+        np.c_[x**3, x[:, 0].round()],
+        np.c_[y[:, 0] + rng.normal(size=400), y[:, 1] > 0],
+        rng.permutation(400),
+    )
+    moved = mu.mutual_info(y[rows, ::-1], x[rows], given=z[rows, ::-1])
+    assert moved.value == pytest.approx(mu.mutual_info(x, y, given=z).value, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("make", "truth"),
+    [
+        (lambda rng: 5 * rng.normal(size=2000), NORMAL + math.log(5)),
+        (lambda rng: rng.lognormal(0, 2, 5000), NORMAL + math.log(2)),
+        (lambda rng: rng.random((2000, 10)), 0),
+        (
+            lambda rng: np.hstack(ZhuModel(5, 0.01).sample(5000, rng)),
+            10 * NORMAL + 5 * math.log(0.01),
+        ),
+        (lambda rng: np.column_stack(tight_sine(rng)), math.log(2 * math.pi * 1e-4) + NORMAL),
+        (lambda rng: rng.choice(list("abcde"), 2000), math.log(5)),
+        (lambda rng: rng.normal(size=4000) * (np.arange(4000) % 2), math.log(2) + NORMAL / 2),
+    ],
+    ids=["normal", "skewed", "cube", "tight in 10", "curve", "labels", "atom"],
+)
+def test_entropy(rng, make, truth):
+    assert mu.entropy(make(rng)).value == pytest.approx(truth, abs=0.08)
