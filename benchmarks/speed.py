@@ -17,17 +17,9 @@ import numpy as np
 from benchmarks import contenders as call
 from benchmarks.contenders import in_python, in_r
 from benchmarks.report import print_table
-from benchmarks.sets import beyond_normal, designed_on, revised_on
+from benchmarks.sets import beyond_normal, held_out
 
 ROUNDS = 3
-_PLAIN = designed_on.PLAIN | revised_on.PLAIN
-SHAPES = {
-    name: _PLAIN[name][0]
-    for name in (
-        *("independent", "Gaussian 0.6", "Gaussian 0.95, warped", "Clayton 5", "t copula", "fan"),
-        *("sine", "cubic", "circle", "triangle", "12 clusters, 1+1", "Poisson"),
-    )
-}
 
 
 class Job(NamedTuple):
@@ -78,18 +70,26 @@ def jobs():
 def default_over_shapes(n, repeats, rng):
     """One row for the total over all shapes, and one for the shape that suits us least."""
     peers = {"ennemi": call.ennemi_ksg, "scikit-learn": call.sklearn_ksg}
-    by_shape = {
-        name: median_seconds(
-            Job(name, partial(flat_draw, family, n), repeats, call.our_default, peers, 0), rng
-        )
-        for name, family in SHAPES.items()
-    }
+    by_shape = {}
+    for name, family in scalar_shapes(rng).items():
+        job = Job(name, partial(flat_draw, family, n), repeats, call.our_default, peers, None)
+        call.our_default(*flat_draw(family, 200, rng))  # loads the kernels of the slower paths
+        by_shape[name] = measure(job, rng, np.mean)  # a median would hide draws that need a model
     totals = {name: sum(one[name] for one in by_shape.values()) for name in ("mutuality", *peers)}
     worst = min(
         by_shape, key=lambda s: min(by_shape[s][p] for p in peers) / by_shape[s]["mutuality"]
     )
-    yield cells(f"Default, {len(SHAPES)} scalar shapes in total, n = {n:,}", totals, peers, 3)
+    yield cells(f"Default, {len(by_shape)} scalar shapes in total, n = {n:,}", totals, peers, 3)
     yield cells(f"Default, the slowest of them ({worst})", by_shape[worst], peers, 0.5)
+
+
+def scalar_shapes(rng):
+    """Every held-out family that is a pair of numbers."""
+    return {
+        name: family
+        for name, (family, _) in held_out.PLAIN.items()
+        if all(u.size == 50 and u.dtype.kind != "U" for u in family.draw(rng, 50))
+    }
 
 
 def flat_draw(family, n, rng):
@@ -104,7 +104,7 @@ def default_over_tasks():
     return cells('Default, the 40 "Beyond Normal" tasks in total', totals, ["tigramite"], 2)
 
 
-def median_seconds(job, rng):
+def measure(job, rng, average=np.median):
     timers = {name: in_python(peer) for name, peer in job.python_peers.items()}
     timers["mutuality"] = in_python(job.ours)
     if job.r_peer and (timer := in_r(job.r_peer)):
@@ -114,7 +114,7 @@ def median_seconds(job, rng):
         draws = [job.draw(rng) for _ in range(job.repeats + 1)]
         for name, timer in timers.items():
             seconds[name] += timer(draws)[1:]
-    return {name: float(np.median(times)) for name, times in seconds.items()}
+    return {name: float(average(times)) for name, times in seconds.items()}
 
 
 def duration(seconds):
@@ -138,7 +138,7 @@ def cells(work, seconds, python_peers, target, r_peer=None, r_target=None):
 def rows(word, rng):
     for job in jobs():
         if word in job.name:
-            yield cells(job.name, median_seconds(job, rng), *job[4:])
+            yield cells(job.name, measure(job, rng), *job[4:])
     if word in "Default shapes":
         yield from default_over_shapes(1000, 10, rng)
         yield from default_over_shapes(100_000, 1, rng)

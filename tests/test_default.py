@@ -92,6 +92,37 @@ def test_a_curved_common_cause_is_removed(rng, link, truth):
     )
 
 
+def curves_on_each_side(rng):
+    a, b = rng.normal(size=(2, 1000))
+    return np.c_[a, a * a], np.c_[np.sin(b), np.cos(b)], None
+
+
+def sharing(z, signal, noise):
+    return *(signal + noise), z
+
+
+UNRELATED = {
+    "curves on each side": curves_on_each_side,
+    "a count as the condition": lambda rng: sharing(
+        z := rng.poisson(20, 1000), z, 0.3 * rng.normal(size=(2, 1000))
+    ),
+    "ten bits as the condition": lambda rng: sharing(
+        z := rng.integers(2, size=(300, 10)), z.sum(1), rng.normal(size=(2, 300)) / 2
+    ),
+    "a Cauchy condition": lambda rng: sharing(
+        z := rng.standard_cauchy((1000, 2)), z.sum(1), rng.normal(size=(2, 1000))
+    ),
+    "functions of the condition": lambda rng: ((z := rng.normal(size=1000)) ** 2, np.sin(z), z),
+    "a balanced design": lambda rng: (*np.indices((500, 3)).reshape(2, -1).astype(str), None),
+}
+
+
+@pytest.mark.parametrize("case", UNRELATED)
+def test_no_dependence_is_invented(case):
+    draws = (UNRELATED[case](np.random.default_rng(seed)) for seed in range(3))
+    assert abs(np.mean([mu.mutual_info(x, y, given=z).value for x, y, z in draws])) < 0.05
+
+
 def test_a_class_with_a_curved_boundary(rng):
     x = rng.normal(size=(3000, 4))
     chance = special.expit(4 * ((x**2).sum(axis=1) - 3.4))
@@ -110,6 +141,14 @@ def test_too_few_rows_for_the_dimension_give_a_finite_lower_bound(rng):
     assert result.lower_bound
     assert 0 < result.value < math.inf
     assert repr(result).startswith("at least ")
+
+
+@pytest.mark.parametrize(("dx", "dy", "dz"), [(30, 30, 0), (80, 1, 0), (1, 1, 60)])
+def test_more_columns_than_rows_invent_nothing(rng, dx, dy, dz):
+    x, y, z = (rng.normal(size=(40, d)) for d in (dx, dy, dz))
+    result = mu.mutual_info(x, y, given=z if dz else None)
+    assert result.lower_bound
+    assert abs(result.value) < 0.3
 
 
 def test_many_columns_in_any_order(rng):
@@ -134,10 +173,11 @@ def test_many_columns_in_any_order(rng):
             10 * NORMAL + 5 * math.log(0.01),
         ),
         (lambda rng: np.column_stack(tight_sine(rng)), math.log(2 * math.pi * 1e-4) + NORMAL),
+        (lambda rng: 1 * (np.arange(200) < 4), stats.bernoulli(0.02).entropy()),
         (lambda rng: rng.choice(list("abcde"), 2000), math.log(5)),
         (lambda rng: rng.normal(size=4000) * (np.arange(4000) % 2), math.log(2) + NORMAL / 2),
     ],
-    ids=["normal", "skewed", "cube", "tight in 10", "curve", "labels", "atom"],
+    ids=["normal", "skewed", "cube", "tight in 10", "curve", "rare ones", "labels", "atom"],
 )
 def test_entropy(rng, make, truth):
     assert mu.entropy(make(rng)).value == pytest.approx(truth, abs=0.08)

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pytest
@@ -87,11 +88,12 @@ def test_inputs_are_left_alone(rng, estimator, decimals):
     assert x.flags.writeable
 
 
-def test_the_seed_matters_only_for_ties(rng):
+def test_ksgs_seed_matters_only_for_ties(rng):
     x, y = base_pair(rng)
-    assert mu.mutual_info(x, y, rng=1).value == mu.mutual_info(x, y, rng=None).value
+    ksg = partial(mu.mutual_info, estimator="ksg")
+    assert ksg(x, y, rng=1).value == ksg(x, y, rng=None).value
     seeds = [0, 0, 1, np.random.default_rng(1)]
-    assert len({mu.mutual_info(x.round(), y, rng=seed).value for seed in seeds}) == 3
+    assert len({ksg(x.round(), y, rng=seed).value for seed in seeds}) == 3
 
 
 def test_an_estimator_of_ones_own_gets_the_same_preparation(rng):

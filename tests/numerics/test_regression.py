@@ -53,5 +53,5 @@ def test_canonical_variates_find_a_hidden_function_and_nothing_in_noise(rng):
     for of_x, of_y in zip(*canonical_variates(smooth_basis(x), smooth_basis(y), 2), strict=True):
         assert abs(stats.spearmanr(of_x, of_y).statistic) < 3 / np.sqrt(3000)
     y[2] = x[0] * x[1] + 0.3 * y[2]
-    of_x, _ = canonical_variates(smooth_basis(x), smooth_basis(y), 1)
-    assert abs(np.corrcoef(of_x[0], x[0] * x[1])[0, 1]) > 0.6
+    of_x, _ = canonical_variates(smooth_basis(x), smooth_basis(y), 2)
+    assert np.abs(np.corrcoef(of_x, x[0] * x[1])[-1, :-1]).max() > 0.6

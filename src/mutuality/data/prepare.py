@@ -49,8 +49,9 @@ class _Entry(NamedTuple):
     variable: Variable
     column: Column
     is_tied: bool
-    log_unit: Floats | float = 0.0
     levels: Levels | None = None
+    log_steps: Floats | float = 0.0
+    log_cells: Floats | float = 0.0
 
 
 def prepare(
@@ -89,24 +90,27 @@ def prepare(
         entries = _spread_ties(entries, levels, order, seed, workers)
 
     sample = Sample([], [], [], [], seed, workers)
-    log_units, categories = [], []
-    for variable, spread, _, log_unit, original in entries:
-        column = spread
-        sample.origins.append(Origin(original, variable.is_category))
-        if variable.is_category:
-            categories.append(variable.label)
-            if estimator.scale == "none":  # the numbers keep their units, so labels take those
-                unit = max(
-                    (robust_spread(e.column) for e in entries if not e.variable.is_category),
-                    default=1,
-                )
-                column = sort_column(column.values * unit)
-            getattr(sample, variable.role).append(column)
-        else:
-            scaled, log_scale = rescale(column, estimator.scale, seed, variable.label)
-            getattr(sample, variable.role).append(scaled)
-            log_units += [log_unit, log_scale]
+    log_units = []
+    for entry in entries:
+        column, log_scale = _rescale(entry, entries, estimator.scale, seed)
+        getattr(sample, entry.variable.role).append(column)
+        log_cells = entry.log_cells - log_scale
+        sample.origins.append(Origin(entry.levels, entry.variable.is_category, log_cells))
+        log_units.append(entry.log_steps - log_cells)
+    categories = [entry.variable.label for entry in entries if entry.variable.is_category]
     return Prepared(sample, n, used, log_units, categories, notes)
+
+
+def _rescale(
+    entry: _Entry, entries: list[_Entry], scale: Scale, seed: int
+) -> tuple[Column, Floats | float]:
+    if not entry.variable.is_category:
+        return rescale(entry.column, scale, seed, entry.variable.label)
+    if scale != "none":
+        return entry.column, 0.0
+    # The numbers keep their units, so categories are spaced in those.
+    spreads = (robust_spread(other.column) for other in entries if not other.variable.is_category)
+    return sort_column(entry.column.values * max(spreads, default=1)), 0.0
 
 
 def _seed(rng: Rng) -> int:
@@ -167,8 +171,8 @@ def _spread_ties(
         draws = np.empty(len(rows))
         draws[rows] = draws_by_turn[order.turns[index]]
         method = spread_categories if variable.is_category else spread_numbers
-        values, log_unit = method(levels[index], draws)
-        return _Entry(variable, sort_column(values), False, log_unit, levels[index])
+        values, log_steps, log_cells = method(levels[index], draws)
+        return _Entry(variable, sort_column(values), False, levels[index], log_steps, log_cells)
 
     varying = [index for index, column in enumerate(levels) if len(column.values) > 1]
     return workers.map(spread, varying, len(rows) * 2 * SORT_SECONDS_PER_ROW)

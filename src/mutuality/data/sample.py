@@ -16,6 +16,7 @@ class Origin(NamedTuple):
 
     levels: Levels | None  # None if it had no ties
     is_category: bool
+    log_cells: Floats | float  # the log width of the interval that stands for each row's value
 
 
 class Sample(NamedTuple):

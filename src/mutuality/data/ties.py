@@ -20,24 +20,36 @@ _ROOM = 3  # an atom's own width, and as much again on each side so that its edg
 _LEAST_RELATIVE_WIDTH = 1e-9  # every interval must hold many floats, wherever it lies
 
 
-def spread_categories(levels: Levels, draws: Floats) -> tuple[Floats, float]:
-    return levels.of_row * CATEGORY_SPACING + draws * _CATEGORY_WIDTH, 0.0
+def spread_categories(levels: Levels, draws: Floats) -> tuple[Floats, float, float]:
+    return levels.of_row * CATEGORY_SPACING + draws * _CATEGORY_WIDTH, 0.0, 0.0
 
 
-def spread_numbers(levels: Levels, draws: Floats) -> tuple[Floats, Floats]:
-    """The new values, and each row's log of original length per new length.
+def spread_numbers(levels: Levels, draws: Floats) -> tuple[Floats, Floats, Floats]:
+    """The new values, and the log of each row's interval before and after.
 
     A tied value is spread over its rounding step, the gap to the nearest other value. An atom,
     such as the zeros in rainfall, has no such room, so the values beside it are moved away.
     """
-    starts, widths, log_units = np.empty((3, len(levels.values)))
-    _lay_out_intervals(levels.values, levels.counts, len(draws), starts, widths, log_units)
-    return starts[levels.of_row] + draws * widths[levels.of_row], log_units[levels.of_row]
+    starts, widths, log_steps, log_cells = np.empty((4, len(levels.values)))
+    _lay_out_intervals(
+        levels.values, levels.counts, len(draws), starts, widths, log_steps, log_cells
+    )
+    return (
+        starts[levels.of_row] + draws * widths[levels.of_row],
+        log_steps[levels.of_row],
+        log_cells[levels.of_row],
+    )
 
 
 @kernel
 def _lay_out_intervals(
-    values: Floats, counts: Integers, n: int, starts: Floats, widths: Floats, log_units: Floats
+    values: Floats,
+    counts: Integers,
+    n: int,
+    starts: Floats,
+    widths: Floats,
+    log_steps: Floats,
+    log_cells: Floats,
 ) -> None:
     median = _quantile_level(counts, 0.5)
     interquartile = values[_quantile_level(counts, 0.75)] - values[_quantile_level(counts, 0.25)]
@@ -49,10 +61,11 @@ def _lay_out_intervals(
             least = max(least, (counts[level] - 1) / n * spread)
             widths[level] = cell = max(min(step, interquartile), least) if step < np.inf else least
         else:
-            widths[level], cell = least, max(step, least)
+            widths[level], cell = least, max(step, least) if step < np.inf else least
         # An atom has no width, and counts in an entropy as a label does.
-        log_units[level] = (
-            0.0 if cell == step else math.log(step if step < np.inf else 1.0) - math.log(cell)
+        log_steps[level], log_cells[level] = (
+            math.log(step if step < np.inf else 1.0),
+            math.log(cell),
         )
     starts[median] = -widths[median] / 2
     for side in (1, -1):

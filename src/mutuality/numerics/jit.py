@@ -1,4 +1,4 @@
-"""The two decorators through which everything is compiled."""
+"""The decorators through which everything is compiled."""
 
 import zlib
 from collections.abc import Callable
@@ -15,15 +15,20 @@ _SOURCES_CHECKSUM = zlib.crc32(
 )
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     # Numba checks only a kernel's own file, so its cache would outlive a change to a helper.
     function.__qualname__ += f"_{_SOURCES_CHECKSUM:08x}"
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(Function, njit(cache=True, **options)(function))
     except RuntimeError:  # no writable folder for the cache
         return cast(Function, njit(**options)(function))
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be regrouped, so that they vectorise. Not for exact comparisons."""
+    return kernel(function, fastmath={"reassoc"})
 
 
 def inlined(function: Function) -> Function:

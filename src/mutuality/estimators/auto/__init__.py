@@ -1,5 +1,6 @@
 """The default estimator. `steps` holds the method, and each other file one part of it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from mutuality.estimators.auto.steps import information
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
 from mutuality.parallel import serial_blas
+
+_LOWEST = 1.5  # over the root of n: about as far below zero as chance reaches
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,8 @@ class Auto(Estimator):
         with serial_blas:
             finding = information(table)
         local = np.empty(sample.n)
-        local[rows] = finding.local
+        # A balanced design is more even than chance, and would come out far below zero.
+        local[rows] = finding.local + max(-_LOWEST / math.sqrt(sample.n) - finding.value, 0)
         return finding._replace(local=local, path=finding.path or "no linked columns")
 
     def local_entropy(self, sample: Sample) -> Finding:

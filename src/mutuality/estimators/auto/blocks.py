@@ -8,7 +8,7 @@ from mutuality.estimators.auto.table import Feature, Table
 
 _WAVES = (1, 2, 6)  # nested sets of functions of each column: a trend, a bend, any shape
 _MOST_LEVELS = 24
-_MOST_ROWS = 50_000
+_MOST_ROWS, _MOST_FUNCTIONS = 50_000, 3000
 _FALSE_LINKS = 0.02  # expected over the whole table
 
 
@@ -17,20 +17,22 @@ def independent_blocks(table: Table) -> list[Table]:
     n, count = min(table.n, _MOST_ROWS), len(table.features)
     if count <= 2:
         return [table]
-    bases = [_basis(feature, n) for feature in table.features]
-    owner = np.repeat(np.arange(count), [len(basis) for basis in bases])
-    rank = np.concatenate([np.arange(len(basis)) for basis in bases])
-    functions = np.vstack(bases)
+    bases = [_basis(feature, n)[: max(_MOST_FUNCTIONS // count, 2)] for feature in table.features]
+    sizes = np.array([len(basis) for basis in bases])
+    functions, starts = np.vstack(bases), sizes.cumsum() - sizes
     squares = np.square(functions @ functions.T) * n
+    rank = np.arange(len(functions)) - starts.repeat(sizes)
     is_linked = np.eye(count, dtype=np.bool_)
     level = _FALSE_LINKS / ((len(_WAVES) + 1) * count * (count - 1) / 2)
-    for waves in (*_WAVES, len(rank)):
-        members = (owner == np.arange(count)[:, None]) & (rank < waves)
-        freedom = np.outer(members.sum(axis=1), members.sum(axis=1))
-        is_linked |= special.chdtrc(np.maximum(freedom, 1), members @ squares @ members.T) < level
-    for through in range(count):
-        is_linked |= np.outer(is_linked[through], is_linked[through])
-    firsts = is_linked.argmax(axis=1)
+    limits = special.chdtri(np.arange(1, sizes.max() ** 2 + 1), level)
+    for waves in (*_WAVES, sizes.max()):
+        by_function = np.add.reduceat(squares * (rank < waves), starts, axis=1)
+        statistics = np.add.reduceat(by_function * (rank < waves)[:, None], starts)
+        used = np.minimum(sizes, waves)
+        is_linked |= statistics > limits[np.outer(used, used) - 1]
+    firsts = np.arange(count)
+    while (firsts != (lowest := np.where(is_linked, firsts, count).min(axis=1))).any():
+        firsts = lowest[lowest]
     return [
         table.holding(table.features[i] for i in np.flatnonzero(firsts == first))
         for first in np.unique(firsts)
@@ -48,4 +50,6 @@ def _basis(feature: Feature, n: int) -> Floats:
         angles = np.empty(len(feature.numbers.order))
         angles[feature.numbers.order] = (np.arange(len(angles)) + 0.5) * (np.pi / len(angles))
         functions += [np.cos(wave * angles[:n]) for wave in range(1, _WAVES[-1] + 1)]
+    if len(functions) == 1:  # labels that hardly recur
+        return np.zeros((1, n))
     return np.asarray(np.linalg.qr(np.transpose(functions))[0].T[1:])

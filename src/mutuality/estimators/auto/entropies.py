@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mutuality.data.sample import Sample
-from mutuality.estimators.auto.features import build_table
+from mutuality.estimators.auto.features import LONE_ROWS, build_table
 from mutuality.estimators.auto.neighbours import corrected, line_entropy, noise_of
 from mutuality.estimators.auto.steps import information
 from mutuality.estimators.auto.table import Feature, Table
@@ -19,15 +19,20 @@ _SIMULATED_ROWS = 4000
 
 def joint_entropy(sample: Sample) -> Finding:
     table, rows = build_table(sample)
-    alone = [
-        Counts().entropy(sample.codes(axis)) if origin.is_category else _of_numbers(column, table)
-        for axis, (column, origin) in enumerate(zip(sample.x, sample.origins, strict=True))
-    ]
+    alone = [_alone(sample, axis, table) for axis in range(len(sample.x))]
     shared = _shared(table.features, table)
     local = np.empty(sample.n)
     local[rows] = -shared.local
-    # Information that is too low leaves the entropy too high, which is no lower bound.
+    # Missed information leaves an entropy too high, so its flag would point the wrong way.
     return total([*alone, Finding(local, shared.path)])
+
+
+def _alone(sample: Sample, axis: int, table: Table) -> Finding:
+    levels, is_category, log_cells = sample.origins[axis]
+    if levels and (is_category or np.count_nonzero(levels.counts == 1) <= LONE_ROWS * sample.n):
+        counted = Counts().entropy(levels.of_row)
+        return counted._replace(local=counted.local + log_cells)
+    return _of_numbers(sample.x[axis], table)
 
 
 def _of_numbers(column: Column, table: Table) -> Finding:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mutuality.arrays import Integers, Rows
+from mutuality.arrays import Floats, Integers, Rows
 from mutuality.data.canonical import canonical_order
-from mutuality.data.levels import find_levels
+from mutuality.data.levels import Levels, find_levels
 from mutuality.data.sample import Sample
 from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y
 from mutuality.numerics.column import Column, sort_column
@@ -13,7 +13,7 @@ from mutuality.numerics.tallies import combine, tally
 _FEW_LEVELS = 12
 _ATOM_SHARE, _ATOM_ROWS = 0.1, 8
 _ROWS_PER_CELL = 8  # fewer, and the order of the values is worth more than their exact counts
-_LONE_ROWS = 0.03  # the share alone in their cell, up to which a table can simply be counted
+LONE_ROWS = 0.03  # the share alone in their cell, up to which a table can simply be counted
 
 
 def build_table(sample: Sample) -> tuple[Table, Rows]:
@@ -36,13 +36,13 @@ def build_table(sample: Sample) -> tuple[Table, Rows]:
             numbers = Column(
                 column.values.take(rows), place_of.take(column.order), column.ascending
             )
+            unspread = _unspread(sample.origins[axis].levels, rows)
             if codes is None:
-                features.append(Feature(role, numbers))
+                features.append(Feature(role, numbers, None, unspread))
             else:
                 codes = codes.take(rows)
-                features.append(
-                    Feature(role, None if is_whole else _fill(numbers, codes, rng), codes)
-                )
+                filled = None if is_whole else _fill(numbers, codes, rng)
+                features.append(Feature(role, filled, codes, unspread))
     return Table(features, sample.n, rng, sample.workers), rows
 
 
@@ -54,15 +54,19 @@ def _choose_labels(sample: Sample) -> list[tuple[Integers | None, bool]]:
     n, origins = sample.n, sample.origins
     if all(origin.levels for origin in origins):
         everything = [sample.codes(axis) for axis in range(len(origins))]
-        if np.mean(tally(combine(everything, n)) == 1) <= _LONE_ROWS:
+        if np.mean(tally(combine(everything, n)) == 1) <= LONE_ROWS:
             return [(codes, True) for codes in everything]
 
-    def choose(few_levels: int, atom_share: float) -> list[tuple[Integers | None, bool]]:
+    def choose(
+        few_levels: int, in_condition: int, atom_share: float
+    ) -> list[tuple[Integers | None, bool]]:
         chosen: list[tuple[Integers | None, bool]] = []
-        for levels, is_category in origins:
+        for axis, (levels, is_category, _) in enumerate(origins):
             if levels is None:
                 chosen.append((None, False))
-            elif len(levels.counts) <= few_levels or (is_category and len(levels.counts) > 2):
+            elif len(levels.counts) <= (
+                in_condition if axis in sample.axes[GIVEN] else few_levels
+            ) or (is_category and len(levels.counts) > 2):
                 chosen.append((levels.of_row, True))
             else:
                 is_atom = levels.counts >= max(atom_share * n, _ATOM_ROWS)
@@ -71,12 +75,31 @@ def _choose_labels(sample: Sample) -> list[tuple[Integers | None, bool]]:
                 chosen.append((codes if is_atom.any() else None, is_whole))
         return chosen
 
-    coarsest = choose(0, 2)
+    coarsest = choose(0, 0, 2)
     cells = _cells(coarsest, n)
-    for choice in (choose(_FEW_LEVELS, _ATOM_SHARE), choose(2, 4 * _ATOM_SHARE)):
+    # A condition that is only approximated leaks dependence, so it is held exactly if it can be.
+    finenesses = [
+        (_FEW_LEVELS, n // _ROWS_PER_CELL, _ATOM_SHARE),
+        (_FEW_LEVELS, _FEW_LEVELS, _ATOM_SHARE),
+        (2, 2, 4 * _ATOM_SHARE),
+    ]
+    choices = (choose(*fineness) for fineness in finenesses)
+    for choice in choices:
         if _cells(choice, n) <= max(n / _ROWS_PER_CELL, 2 * cells):
             return choice
     return coarsest
+
+
+def _unspread(levels: Levels | None, rows: Rows) -> Floats | None:
+    """As the input of a regression, a tied value is better without the noise that spreads it."""
+    if levels is None or 2 * len(levels.values) > len(rows):
+        return None
+    values = levels.values - levels.values[len(levels.values) // 2]
+    values /= np.abs(values).max()
+    lower, upper = values[levels.counts.cumsum().searchsorted([0.1 * len(rows), 0.9 * len(rows)])]
+    return np.asarray((values - (lower + upper) / 2) * 2.5 / (upper - lower or 2.5)).take(
+        levels.of_row.take(rows)
+    )
 
 
 def _cells(choice: list[tuple[Integers | None, bool]], n: int) -> int:

@@ -7,17 +7,15 @@ from collections.abc import Sequence
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.data.ties import CATEGORY_SPACING
-from mutuality.estimators.auto.table import Table, stacked, standardised
+from mutuality.estimators.auto.table import Table, standardised
 from mutuality.estimators.balls import entropy_terms, information_terms
 from mutuality.estimators.finding import Finding
-from mutuality.estimators.gaussian import gaussian_information
 from mutuality.numerics.column import Column, sort_column
 from mutuality.numerics.scores import normal_scores
 
 NORMAL_ENTROPY = math.log(2 * math.pi * math.e) / 2
 _NEAR, _FAR = 4, 12
 _UNEVEN = 10  # the widest tenth over the narrowest; about 8 for a normal sample
-_HOPELESS = 4.0  # standard errors beyond which a model would keep no say
 _TIE_BREAK = 1e-6  # far below the distance between neighbours
 _TOLERATED_NOISE, _TOLERATED_BIAS = 0.03, 0.03  # nats that are not worth a model
 # Disagreements under this many standard errors are ignored. A model that misses something
@@ -60,30 +58,32 @@ def line_entropy(column: Column, table: Table) -> Floats:
     return entropy_terms([column], [k], "max", "digamma", table.workers)[0].ravel()
 
 
-def look_at_pair(table: Table) -> tuple[Finding | None, float]:
-    """For two columns: the answer if neighbours have little noise and bias, and what they see."""
+def look_at_pair(table: Table) -> tuple[Finding | None, bool]:
+    """For two columns: what neighbours see, and whether their noise and bias are negligible."""
     if len(table.features) > 2 or table.n <= _FAR:
-        return None, -math.inf
+        return None, False
     near, far = ksg(table, [_NEAR, _FAR])
     seen = float(near.sum()) / table.n
     # In the plane the bias grows in proportion to k (Zhu et al.), so two values of k measure it.
     bias = (float(far.sum()) / table.n - seen) * _NEAR / (_FAR - _NEAR)
     noise = math.sqrt(1.5 / (_NEAR * table.n))
     if noise > _TOLERATED_NOISE or abs(bias) > _TOLERATED_BIAS:
-        return None, seen
+        return Finding(near, "neighbours", False, noise), False
     local = near - bias / 2  # half, since the measure of the bias is itself noisy
     if abs(bias) < noise / 4:  # then the wider neighbourhoods, which are steadier, are sound too
         local, noise = (near + far) / 2, noise * 0.75
-    if table.has_labels or seen - _linear_share(table) > _HOPELESS * noise:
-        return Finding(local, "neighbours", False, noise), seen
-    model = gaussian_information(stacked(table.scores), [(1, [0]), (1, [1])], "Gaussian copula")
-    return corrected(model, local, noise), seen
+    if table.has_labels:
+        return Finding(local, "neighbours", False, noise), True
+    return corrected(_gaussian_copula(table), local, noise), True
 
 
-def _linear_share(table: Table) -> float:
-    """Roughly the Gaussian copula's answer, at a fraction of its cost."""
-    x, y = (column.values for column in table.scores)
-    return -math.log(max(1 - float(x @ y / table.n) ** 2, 1e-12)) / 2
+def _gaussian_copula(pair: Table) -> Finding:
+    """The closed form for two columns, which is several times quicker than fitting a model."""
+    x, y = (column.values for column in pair.scores)
+    variance = float(x @ x + y @ y) / (2 * pair.n)
+    r = float(x @ y) / (pair.n * variance) * (1 - 1e-12)
+    exponent = (r * (x * x + y * y) - 2 * x * y) * (r / (2 * variance * (1 - r * r)))
+    return Finding(-math.log1p(-r * r) / 2 - 0.5 / pair.n - exponent, "Gaussian copula")
 
 
 def corrected(model: Finding, measured: Floats, noise: float) -> Finding:
@@ -94,7 +94,12 @@ def corrected(model: Finding, measured: Floats, noise: float) -> Finding:
     if trust <= 0:
         return model
     local = model.local + trust * (measured - model.local)
-    return Finding(local, f"{model.path} corrected by neighbours", model.lower_bound, noise)
+    path = (
+        "neighbours"
+        if trust > 0.99 and model.value < gap
+        else f"{model.path} corrected by neighbours"
+    )
+    return Finding(local, path, model.lower_bound, noise)
 
 
 def noise_of(differences: Floats) -> float:

@@ -48,40 +48,37 @@ class Residual(NamedTuple):
 def best_regression(table: Table, seen: float) -> Residual | None:
     """Of x or y, if it is one column of numbers, on all else; None if that is no help.
 
-    The search goes on, to an unrolled pair, until a fit explains what neighbours have `seen`.
+    `seen` is what neighbours find in a pair. A fit far short of it has the wrong shape.
     """
-    best = None
-    for fit in _regressions(table, seen):
-        best = fit if best is None or fit.value > best.value else best
-        if len(table.features) == 2 and best.value > seen - best.noise:
-            break
+    sides = table.of(X), table.of(Y)
+    targets = [side[0] for side in sides if len(side) == 1 and side[0].labels is None]
+    if len(targets) == len(table.features):
+        fits = _of_pair(table, seen)
+    else:
+        fits = [
+            _by_network(one, [f for f in table.features if f is not one], table) for one in targets
+        ]
+    best = max(fits, key=lambda fit: fit.value, default=None)
     if best is None or best.value < seen - _FAR_SHORT * best.noise:
         return None
     return best if best.is_curved or best.value > _TIGHT else None
 
 
-def _regressions(table: Table, seen: float) -> Iterator[Residual]:
-    sides = table.of(X), table.of(Y)
-    targets = [side[0] for side in sides if len(side) == 1 and side[0].labels is None]
-    if len(targets) < len(table.features):
-        for target in targets:
-            yield _by_network(target, [f for f in table.features if f is not target], table)
-        return
-    explained = []
-    for target, (inputs, outputs) in zip(
-        targets[::-1], (table.columns, table.columns[::-1]), strict=True
-    ):
-        fit = _on_curve(
-            target, fit_pieces(inputs, outputs.values), line_entropy(outputs, table), table
-        )
-        explained.append(fit.value)
-        yield fit
-    if max(explained) < seen - _FAR_SHORT / 2 * fit.noise:
+def _of_pair(table: Table, seen: float) -> list[Residual]:
+    """Each as a function of the other, and the two unrolled if neither will do."""
+    (x, y), (first, second) = table.columns, table.features
+    of_x, of_y = line_entropy(x, table), line_entropy(y, table)
+    fits = [
+        _on_curve(second, fit_pieces(x, y.values), of_y, table),
+        _on_curve(first, fit_pieces(y, x.values), of_x, table),
+    ]
+    if all(fit.value < seen - _FAR_SHORT / 2 * fit.noise for fit in fits):
         curve = unroll(stacked(table.raw))
         of_x, of_y, along = (line_entropy(column, table) for column in (*table.raw, curve.along))
-        fit = _on_curve(fit.target, curve, of_x + of_y - along, table)
+        fit = _on_curve(second, curve, of_x + of_y - along, table)
         # Its seams cost a little, which matters unless the neighbours are far behind.
-        yield fit._replace(is_precise=fit.is_precise and fit.value > seen + 2 * fit.noise)
+        fits.append(fit._replace(is_precise=fit.is_precise and fit.value > seen + 2 * fit.noise))
+    return fits
 
 
 def without_condition(table: Table) -> Table:
@@ -89,11 +86,21 @@ def without_condition(table: Table) -> Table:
     targets = [feature for feature in table.of(X, Y) if feature.labels is None]
     if not (table.axes[GIVEN] and table.of(X) and table.of(Y)) or len(targets) > _MOST_TARGETS:
         return table
-    fits = [_by_network(target, table.of(GIVEN), table) for target in targets]
-    columns = {fit.target: fit.column for fit in fits if fit.value > _WORTH_REMOVING}
-    if not columns:
-        return table
-    return table.holding(Feature(f.role, columns[f]) if f in columns else f for f in table.features)
+    given = table.of(GIVEN)
+    fits = [_by_network(target, given, table) for target in targets]
+    changes = {
+        fit.target: None if _is_determined(fit, given) else Feature(fit.target.role, fit.column)
+        for fit in fits
+        if fit.value > _WORTH_REMOVING
+    }
+    return table.holding(filter(None, (changes.get(f, f) for f in table.features)))
+
+
+def _is_determined(fit: Residual, given: list[Feature]) -> bool:
+    """Whether the residual is only the fit's own error, so that the column has nothing to add."""
+    if fit.is_exact or fit.value < _TIGHT or len(given) > 1 or not given[0].numbers:
+        return fit.is_exact
+    return fit_pieces(given[0].numbers, fit.column.values).is_exact
 
 
 def _by_network(target: Feature, inputs: list[Feature], table: Table) -> Residual:

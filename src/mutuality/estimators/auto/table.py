@@ -17,7 +17,7 @@ from mutuality.numerics.tallies import combine
 from mutuality.parallel import Workers
 
 X, Y, GIVEN = 0, 1, 2
-_FARTHEST, _MOST_FLAGS = 10.0, 20  # robust standard deviations; levels of a label
+_FARTHEST, _MOST_FLAGS = 1e4, 20  # robust standard deviations; levels of a label
 _NARROWEST_GAP = 1e-11  # still tells values apart once gaps are summed
 _WIDEST_GAP = 6.0  # in robust standard deviations: keeps clusters apart and outliers in sight
 
@@ -36,6 +36,7 @@ class Feature:
     role: int
     numbers: Column | None
     labels: Integers | None = None
+    unspread: Floats | None = None  # tied numbers as they were, standardised
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,13 +99,17 @@ class Table:
         self, features: list[Feature], view: Callable[[Column], Column] = standardised
     ) -> Floats:
         """Inputs of order 1 for a regression: the numbers, and a flag for each common label."""
-        inputs = [view(f.numbers).values.clip(-_FARTHEST, _FARTHEST) for f in features if f.numbers]
+        inputs = [
+            view(f.numbers).values if f.unspread is None else f.unspread
+            for f in features
+            if f.numbers
+        ]
         for labels in (f.labels for f in features if f.labels is not None):
             common = np.argsort(-np.bincount(labels), kind="stable")[
                 : min(_MOST_FLAGS, labels.max())
             ]
             inputs += [1.0 * (labels == level) for level in common]
-        return np.array(inputs)
+        return np.array(inputs).clip(-_FARTHEST, _FARTHEST)
 
     def first(self, n: int) -> Self:
         if n == self.n:

@@ -10,6 +10,8 @@ from mutuality.arrays import Floats
 _MOST_LANDMARKS, _ROWS_PER_LANDMARK = 400, 8
 _SIZES = (6, 12, 25, 50, 90, 150, 260)  # basis functions to try
 _FOLDS = 8
+_CONFIRMED = 0.75  # the share of its fitted correlation that a variate must keep on new rows
+_PEAK, _RIDGE = 4.5, 0.1
 _LEAST_VARIANCE = 1e-11  # of the largest: smaller directions are rounding
 
 
@@ -26,7 +28,11 @@ def smooth_basis(points: Floats) -> Floats:
     bumps -= bumps.mean(axis=1, keepdims=True)
     variances, directions = np.linalg.eigh(bumps @ bumps.T / n)
     kept = np.flatnonzero(variances > _LEAST_VARIANCE * variances[-1])[::-1][: _SIZES[-1]]
-    return np.asarray((directions[:, kept] / np.sqrt(variances[kept])).T @ bumps)
+    # Late components peak on a few outer rows, and would match each other there by chance.
+    basis = ((directions[:, kept] / np.sqrt(variances[kept])).T @ bumps).clip(-_PEAK, _PEAK)
+    basis -= basis.mean(axis=1, keepdims=True)
+    overlap = basis @ basis.T / n + _RIDGE * np.eye(len(basis))
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(overlap)) @ basis)
 
 
 def canonical_variates(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats]:
@@ -54,4 +60,6 @@ def canonical_variates(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats]
         first, _, second = np.linalg.svd(left[:, :count].T @ from_x[:, :count])
         of_x[:, start:stop] = first @ second @ from_x[:, :count].T @ x[:, start:stop]
         of_y[:, start:stop] = first @ second @ from_y[:count] @ y[:, start:stop]
-    return of_x, of_y
+    confirmed = (of_x * of_y).mean(axis=1) / (of_x.std(axis=1) * of_y.std(axis=1))
+    kept = [i for i in np.argsort(-confirmed) if confirmed[i] > _CONFIRMED * correlations[i]]
+    return of_x[kept], of_y[kept]

@@ -37,9 +37,12 @@ def growing_networks(inputs: Floats, target: Floats, rng: np.random.Generator) -
     design = np.vstack([inputs, np.ones(len(target))])
     size, n = len(design), min(len(target), _MOST_ROWS)
     known = np.ascontiguousarray(design[:, :n]), target[:n]
+    if size > min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT):
+        yield target  # even a linear fit would only memorise the rows
+        return
     best = _Fit(math.inf, np.zeros(size), 0.0)
     for width in _WIDTHS:
-        if width and size + width * (size + 1) > min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT):
+        if size + width * (size + 1) > min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT):
             return
         wider = _train(*known, _widen(best.weights, size, width, rng))
         if wider.cost >= best.cost - _LEAST_GAIN * n - _LEAST_EVIDENCE:

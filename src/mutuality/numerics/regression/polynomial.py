@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mutuality.arrays import Floats, Integers
-from mutuality.numerics.jit import inlined, kernel
+from mutuality.numerics.jit import inlined, kernel, summing_kernel
 
 HIGHEST_DEGREE = 5
 COST_PER_PARAMETER = 2.0  # there are many choices to make, so chance must rarely win one
@@ -44,7 +44,7 @@ def prune(costs: Floats, degrees: Integers) -> None:
             degrees[piece] = INSIDE
 
 
-@kernel
+@summing_kernel
 def fit_polynomial(
     x: Floats, y: Floats, degree: int, residuals: Floats, scratch: Floats
 ) -> tuple[float, int]:
