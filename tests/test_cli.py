@@ -134,6 +134,12 @@ def test_a_header_of_numbers(saved):
     assert value_of(saved(years), "-x", 2019, "-y", 2020) == EXPECTED
 
 
+def test_an_angle(saved):
+    turned = FRAME.assign(bill_length_mm=(FRAME.bill_length_mm - 44) % 360)
+    expected = mu.mutual_info(turned.bill_length_mm, FRAME.body_mass_g, period={"x": 360}).value
+    assert value_of(saved(turned.to_csv()), *PAIR, "--period", "BILL_length_mm=360") == expected
+
+
 def test_labels_in_mixed_case_are_one_label(saved):
     pair = "-x", "species", "-y", "body_mass_g"
     assert value_of(saved(CLEAN.replace("Adelie", "ADELIE", 50)), *pair) == value_of(

@@ -48,7 +48,7 @@ def mutual_info(
             number for every column that spans no more than that.
         duplicates: "auto" counts a repeated row once when it looks like a copy and not like
             rounding. "keep" and "drop" decide for all repeated rows.
-        rng: The seed or generator behind tie-breaking and robust fits. None takes a fresh seed.
+        rng: The seed or generator behind tie-breaking and fitting. None takes a fresh seed.
         workers: The most threads to use; None or -1 for one per core. It never changes the result.
 
     Raises:
@@ -86,10 +86,10 @@ def entropy(
     rng: Rng = 0,
     workers: int | None = None,
 ) -> Estimate:
-    """Estimate the differential entropy of the numeric columns `x`, in their own units.
+    """Estimate the entropy of `x`: Shannon's for labels, and differential for numbers.
 
-    A rounded value stands for its rounding interval, so consecutive integers give about their
-    Shannon entropy. Dates count in seconds. The keywords are those of `mutual_info`.
+    A rounded value stands for its rounding interval, so consecutive integers give their Shannon
+    entropy too. Dates count in seconds. The keywords are those of `mutual_info`.
 
     Example:
         >>> x = np.random.default_rng(0).normal(size=10_000)

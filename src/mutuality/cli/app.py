@@ -68,7 +68,7 @@ def mi(
     duplicates: Annotated[
         Literal["auto", "keep", "drop"], Option(help="What to do with repeated rows.")
     ] = "auto",
-    seed: Annotated[int, Option(help="For tie-breaking and robust fits.")] = 0,
+    seed: Annotated[int, Option(help="For tie-breaking and fitting.")] = 0,
     workers: Annotated[int | None, Option(help="The most threads to use.")] = None,
     style: Annotated[Format, Option("--format", help="By default, as -o's name ends.")] = None,
     output: Annotated[Path | None, Option("-o", "--output", help="Write to this file.")] = None,

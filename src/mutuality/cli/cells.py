@@ -70,7 +70,7 @@ def parse_column(
     if decimal != "," and not (as_labels or spelling.missing):
         with suppress(ValueError):  # the usual case, several times faster
             return np.array(cells, np.float64)
-    counts = Counter(cells)
+    counts = Counter(cells or [""])
     signs = set() if as_labels or "+" in counts else _MISSING_SIGNS
     present = [c for c in counts if c not in signs and not _is_missing(c, spelling.missing)]
     values: dict[str, Any] = {}
@@ -80,12 +80,7 @@ def parse_column(
         values = max(
             values, _dates(name, [c for c in present if c not in values], spelling), key=len
         )
-    unread = sum(counts[cell] for cell in present if cell not in values)
-    if (
-        unread > (_RARE if len(values) <= _FEW_LEVELS else 0.5) * len(cells)
-        and (len(values) <= max(_FEW_LEVELS, len(present) / 2))
-        and unread > 1
-    ) or not values:
+    if _are_labels(counts, present, values):
         values = _labels(name, present, notes)
     if strays := [cell for cell in present if cell not in values]:
         count, line = sum(counts[cell] for cell in strays), lines[cells.index(strays[0])]
@@ -94,6 +89,14 @@ def parse_column(
             f"The first is {strays[0]!r} on line {line}. If they are labels, use --categorical."
         )
     return np.array([values.get(cell) for cell in cells], object)
+
+
+def _are_labels(counts: Counter[str], present: list[str], read: dict[str, Any]) -> bool:
+    """Whether the cells that are no numbers or dates are too many to be strays."""
+    unread = sum(counts[cell] for cell in present if cell not in read) / counts.total()
+    if len(read) <= _FEW_LEVELS:
+        return not read or unread > max(_RARE, 1 / counts.total())
+    return unread > 0.5 and 2 * len(read) <= len(present)
 
 
 def _is_missing(cell: str, markers: list[str]) -> bool:

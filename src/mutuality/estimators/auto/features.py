@@ -1,17 +1,24 @@
 """Decides which tied values to count exactly, as labels, and which to leave spread out."""
 
+import math
+from typing import TypeAlias
+
 import numpy as np
 
 from mutuality.arrays import Floats, Integers, Rows
 from mutuality.data.canonical import canonical_order
 from mutuality.data.levels import Levels, find_levels
-from mutuality.data.sample import Sample
+from mutuality.data.sample import Origin, Sample
 from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y
 from mutuality.numerics.column import Column, sort_column
 from mutuality.numerics.tallies import combine, tally
 
+# A column's labels, if any, and whether they say all there is to say about it.
+_Labels: TypeAlias = tuple[Integers | None, bool]
+
 _FEW_LEVELS = 12
 _ATOM_SHARE, _ATOM_ROWS = 0.1, 8
+_NORMAL_INTERDECILE = 2.5
 _ROWS_PER_CELL = 8  # fewer, and the order of the values is worth more than their exact counts
 LONE_ROWS = 0.03  # the share alone in their cell, up to which a table can simply be counted
 
@@ -46,48 +53,48 @@ def build_table(sample: Sample) -> tuple[Table, Rows]:
     return Table(features, sample.n, rng, sample.workers), rows
 
 
-def _choose_labels(sample: Sample) -> list[tuple[Integers | None, bool]]:
-    """For each column its labels, if any, and whether they say all there is to say about it.
-
-    The finest choice that leaves enough rows in each combination of labels wins.
-    """
+def _choose_labels(sample: Sample) -> list[_Labels]:
+    """The finest choice that leaves enough rows in each combination of labels."""
     n, origins = sample.n, sample.origins
     if all(origin.levels for origin in origins):
         everything = [sample.codes(axis) for axis in range(len(origins))]
         if np.mean(tally(combine(everything, n)) == 1) <= LONE_ROWS:
             return [(codes, True) for codes in everything]
 
-    def choose(
-        few_levels: int, in_condition: int, atom_share: float
-    ) -> list[tuple[Integers | None, bool]]:
-        chosen: list[tuple[Integers | None, bool]] = []
-        for axis, (levels, is_category, _) in enumerate(origins):
-            if levels is None:
-                chosen.append((None, False))
-            elif len(levels.counts) <= (
-                in_condition if axis in sample.axes[GIVEN] else few_levels
-            ) or (is_category and len(levels.counts) > 2):
-                chosen.append((levels.of_row, True))
-            else:
-                is_atom = levels.counts >= max(atom_share * n, _ATOM_ROWS)
-                codes = (is_atom.cumsum() * is_atom).take(levels.of_row)
-                is_whole = levels.counts[~is_atom].sum() < _ATOM_ROWS
-                chosen.append((codes if is_atom.any() else None, is_whole))
-        return chosen
+    def choose(in_x_and_y: int, in_condition: int, atom_share: float) -> list[_Labels]:
+        free = len(sample.x) + len(sample.y)
+        return [
+            _labels_of(
+                origin, in_x_and_y if axis < free else in_condition, max(atom_share * n, _ATOM_ROWS)
+            )
+            for axis, origin in enumerate(origins)
+        ]
 
-    coarsest = choose(0, 0, 2)
-    cells = _cells(coarsest, n)
-    # A condition that is only approximated leaks dependence, so it is held exactly if it can be.
-    finenesses = [
+    coarsest = choose(0, 0, math.inf)
+    most_cells = max(n / _ROWS_PER_CELL, 2 * _cells(coarsest, n))
+    for fineness in (
+        # A condition that is only approximated leaks dependence, so it is the last to give way.
         (_FEW_LEVELS, n // _ROWS_PER_CELL, _ATOM_SHARE),
         (_FEW_LEVELS, _FEW_LEVELS, _ATOM_SHARE),
         (2, 2, 4 * _ATOM_SHARE),
-    ]
-    choices = (choose(*fineness) for fineness in finenesses)
-    for choice in choices:
-        if _cells(choice, n) <= max(n / _ROWS_PER_CELL, 2 * cells):
+    ):
+        if _cells(choice := choose(*fineness), n) <= most_cells:
             return choice
     return coarsest
+
+
+def _labels_of(origin: Origin, few_levels: int, atom_rows: float) -> _Labels:
+    levels = origin.levels
+    if levels is None:
+        return None, False
+    # Two categories can pass for numbers, but more have no order.
+    if len(levels.counts) <= few_levels or (origin.is_category and len(levels.counts) > 2):
+        return levels.of_row, True
+    is_atom = levels.counts >= atom_rows
+    if not is_atom.any():
+        return None, False
+    codes = (is_atom.cumsum() * is_atom).take(levels.of_row)
+    return codes, bool(levels.counts[~is_atom].sum() < _ATOM_ROWS)
 
 
 def _unspread(levels: Levels | None, rows: Rows) -> Floats | None:
@@ -97,12 +104,11 @@ def _unspread(levels: Levels | None, rows: Rows) -> Floats | None:
     values = levels.values - levels.values[len(levels.values) // 2]
     values /= np.abs(values).max()
     lower, upper = values[levels.counts.cumsum().searchsorted([0.1 * len(rows), 0.9 * len(rows)])]
-    return np.asarray((values - (lower + upper) / 2) * 2.5 / (upper - lower or 2.5)).take(
-        levels.of_row.take(rows)
-    )
+    spread = (upper - lower) / _NORMAL_INTERDECILE or 1.0
+    return np.asarray((values - (lower + upper) / 2) / spread).take(levels.of_row.take(rows))
 
 
-def _cells(choice: list[tuple[Integers | None, bool]], n: int) -> int:
+def _cells(choice: list[_Labels], n: int) -> int:
     labels = [codes for codes, _ in choice if codes is not None]
     return int(combine(labels, n).max()) + 1 if labels else 1
 

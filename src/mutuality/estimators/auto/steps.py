@@ -14,55 +14,57 @@ from mutuality.estimators.finding import Finding, total
 
 _CLEARLY = 2.0  # standard errors by which a roundabout answer must beat the plain one
 _LEAST_ROWS_PER_COLUMN = 5  # with fewer, much dependence goes unseen
+_SUMMARY_NOISE_PER_ROW = 0.5  # against a model of the same rows
 _ERROR_IN_MANY_COLUMNS = 0.05  # of the value, when one model has to serve several blocks
 
 
 def information(table: Table) -> Finding:
     """I(x; y | given): take out the condition, split into blocks, and measure each."""
     table = without_condition(table)
-    blocks, found = independent_blocks(table), _of_block(table)
+    blocks, found = independent_blocks(table), _measure(table)
     if len(blocks) > 1:
-        # Pairs of columns cannot show a dependence that takes three, or many faint ones.
-        split = total([_of_block(block) for block in blocks])
+        # The whole keeps a say: pairs of columns miss what takes three, or many faint links.
+        split = total([_measure(block) for block in blocks])
         doubt = math.hypot(found.noise, split.noise, _ERROR_IN_MANY_COLUMNS * split.value)
         found = _plainer(split, found._replace(noise=doubt))
     is_short = table.n < _LEAST_ROWS_PER_COLUMN * len(table.features)
     return found._replace(lower_bound=found.lower_bound or is_short)
 
 
-def _of_block(table: Table, may_reshape: bool = True) -> Finding:
-    """Count labels, or trust neighbours on an easy pair. Else follow a curve, or fit a model."""
+def _measure(table: Table, may_reshape: bool = True) -> Finding:
+    """Count labels, trust the neighbours on an easy pair, or else fit a model."""
     if not (table.of(X) and table.of(Y) and table.columns):
         return table.information_of_labels()
     table = narrowed(table)
     by_neighbours, is_settled = look_at_pair(table)
     if by_neighbours and is_settled:
         return by_neighbours
-    if not may_reshape:
-        return calibrated(best_model(table), table)
+    if may_reshape:
+        return _model_or_reshape(table, by_neighbours.value if by_neighbours else -math.inf)
+    return calibrated(best_model(table), table)
 
+
+def _model_or_reshape(table: Table, seen: float) -> Finding:
+    """The calibrated model, unless a regression or a summary clearly finds more."""
     others, rival = [], -math.inf
-    if fit := best_regression(table, by_neighbours.value if by_neighbours else -math.inf):
+    if fit := best_regression(table, seen):
         curve, is_complete = _along(fit, table)
         if is_complete:
             return curve
         others.append(curve)
-        rival = curve.value - _CLEARLY * curve.noise if by_neighbours else rival
+        if math.isfinite(seen):  # a pair, where all the dependence is between x and y
+            rival = curve.value - _CLEARLY * curve.noise
     model = best_model(table, rival)
-    if by_neighbours and rival > max(
-        by_neighbours.value, pointwise(model.density, model.points, table).mean()
-    ):
-        return others[0]  # neither of the two that calibration would weigh comes near
+    if rival > seen and rival > pointwise(model.density, model.points, table).mean():
+        return others[0]  # calibration weighs those two, so it cannot catch up
     if "mixture" in model.name and (summary := summarised(table)):
-        found = _by_block(summary)
-        others.append(
-            found._replace(path=f"summaries, then {found.path}", noise=0.5 / table.n**0.5)
-        )
+        found, noise = _by_block(summary), _SUMMARY_NOISE_PER_ROW / math.sqrt(table.n)
+        others.append(found._replace(path=f"summaries, then {found.path}", noise=noise))
     return functools.reduce(_plainer, others, calibrated(model, table))
 
 
 def _by_block(table: Table) -> Finding:
-    return total([_of_block(block, may_reshape=False) for block in independent_blocks(table)])
+    return total([_measure(block, may_reshape=False) for block in independent_blocks(table)])
 
 
 def _along(fit: Residual, table: Table) -> tuple[Finding, bool]:
