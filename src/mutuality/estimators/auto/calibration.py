@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.estimators.auto.models import Model, pointwise
+from mutuality.estimators.auto.models import Model, joint_tails, pointwise
 from mutuality.estimators.auto.neighbours import corrected, ksg, noise_of
-from mutuality.estimators.auto.table import Table
+from mutuality.estimators.auto.table import Table, stacked
 from mutuality.estimators.finding import Finding
 from mutuality.numerics.column import reordered, sort_column
 
 _K = 3
+_LIGHT_TAILS = -1.2  # standard errors of joint kurtosis that suggest a bounded support
 _SIMULATED_ROWS, _SAMPLES = 4000, (2, 6)  # in all; the fewest and most samples
 _SEARCH_WORK = 1e9  # comparisons of coordinates that one neighbour search may take
 _LEAST_SEEN = 0.75  # of the model's information: neighbours that see less cannot find all the rest
@@ -43,14 +44,27 @@ def calibrated(model: Model, table: Table) -> Finding:
     # The model's samples can hold more dependence than it finds in the data, if only by its
     # optimism. What neighbours miss of that surplus says nothing about the data.
     surplus = float(truths.mean() - fitted.value - 2 * truths.std() / math.sqrt(table.n))
-    gap -= min(max(gap, 0), max(optimism, surplus, 0))
+    blindness = min(max(-bias / max(float(truths.mean()), 1e-9), 0) / (1 - _LEAST_SEEN), 1)
+    gap -= min(max(gap, 0), max(optimism, surplus, 0) * blindness)
     shape = seen if searched.n == table.n else local
     measured = shape + (fitted.value + gap - shape.mean())
-    found = corrected(fitted, measured, noise_of(errors[0]) * math.sqrt(1 + 1 / count))
+    found = corrected(
+        fitted, measured, noise_of(errors[0]) * math.sqrt(1 + 1 / count), _is_rough(model, table)
+    )
 
     is_misfit = found.value - fitted.value > 2 * found.noise
     is_unresolved = is_misfit and -bias > (1 - _LEAST_SEEN) * fitted.value
     return found._replace(lower_bound=labels.lower_bound or is_unresolved)
+
+
+def _is_rough(model: Model, table: Table) -> bool:
+    """Whether a pair shows ties, hard edges or a bent copula, which no model here has exactly."""
+    if len(table.features) > 2:  # then the neighbours are too noisy to lean on
+        return False
+    has_ties = any(feature.unspread is not None for feature in table.features)
+    if has_ties or model.name == "mixture copula":
+        return True
+    return len(table.columns) == 2 and joint_tails(stacked(table.scores)) < _LIGHT_TAILS
 
 
 def _rehearse(model: Model, table: Table, searched: Table, of_labels: Floats) -> _Rehearsal:

@@ -97,16 +97,26 @@ def _merit(model: Model, least_margins: float = -math.inf) -> float:
     return float(joint - max(margins, least_margins) - density.cost(points.shape[1]))
 
 
+def joint_tails(scores: Floats) -> float:
+    """Mardia's kurtosis in standard errors: positive when the columns grow large together."""
+    dimensions, n = scores.shape
+    distances = (scores * (np.linalg.inv(_scatter(scores)) @ scores)).sum(axis=0)
+    normal = dimensions * (dimensions + 2)
+    return float(distances @ distances / n - normal * (n - 1) / (n + 1)) / math.sqrt(8 * normal / n)
+
+
+def _scatter(scores: Floats) -> Floats:
+    return np.asarray(scores @ scores.T / scores.shape[1] + 1e-9 * np.eye(len(scores)))
+
+
 def _student_copulas(scores: Floats, rival: float) -> list[Model]:
     """The best t copula, if the columns grow large together and it could beat the `rival`."""
     dimensions, n = scores.shape
     if dimensions < 2 or n < 3 * dimensions:
         return []
-    scatter = scores @ scores.T / n + 1e-9 * np.eye(dimensions)
-    distances = (scores * (np.linalg.inv(scatter) @ scores)).sum(axis=0)
-    normal = dimensions * (dimensions + 2)  # Mardia's kurtosis, whose variance is 8 times this / n
-    is_light = distances @ distances / n < normal * (n - 1) / (n + 1) + math.sqrt(8 * normal / n)
-    if is_light or rival > _MOST_FROM_TAILS * dimensions - np.linalg.slogdet(scatter)[1] / 2:
+    scatter = _scatter(scores)
+    most = _MOST_FROM_TAILS * dimensions - np.linalg.slogdet(scatter)[1] / 2
+    if rival > most or joint_tails(scores) < 1:
         return []
 
     def fit(doublings: float) -> tuple[float, Model]:

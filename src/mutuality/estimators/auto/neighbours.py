@@ -21,6 +21,7 @@ _TOLERATED_NOISE, _TOLERATED_BIAS = 0.03, 0.03  # nats that are not worth a mode
 # Disagreements under this many standard errors are ignored. A model that misses something
 # usually comes out low, so it takes less to believe that there is more.
 _DOUBT_OF_MORE, _DOUBT_OF_LESS = 1.4, 2.0
+_DOUBT_OF_ROUGH = 0.5  # the same for a model that is known to be only an approximation
 _CORRELATED_ROWS = 1.2  # neighbours share their errors, so rows vary more than they seem to
 
 
@@ -86,10 +87,10 @@ def _gaussian_copula(pair: Table) -> Finding:
     return Finding(-math.log1p(-r * r) / 2 - 0.5 / pair.n - exponent, "Gaussian copula")
 
 
-def corrected(model: Finding, measured: Floats, noise: float) -> Finding:
+def corrected(model: Finding, measured: Floats, noise: float, is_rough: bool = False) -> Finding:
     """Move from the model's values towards the measured ones, by as much as is not noise."""
     gap = float(measured.sum()) / len(measured) - model.value
-    doubt = _DOUBT_OF_MORE if gap > 0 else _DOUBT_OF_LESS
+    doubt = _DOUBT_OF_LESS if gap < 0 else _DOUBT_OF_ROUGH if is_rough else _DOUBT_OF_MORE
     trust = 1 - (doubt * noise / gap) ** 4 if gap else 0.0
     if trust <= 0:
         return model

@@ -49,7 +49,7 @@ def _model_or_reshape(table: Table, seen: float) -> Finding:
     others, rival = [], -math.inf
     if fit := best_regression(table, seen):
         curve, is_complete = _along(fit, table)
-        if is_complete:
+        if is_complete and (fit.is_exact or curve.value > seen - fit.noise):
             return curve
         others.append(curve)
         if math.isfinite(seen):  # a pair, where all the dependence is between x and y
