@@ -163,7 +163,8 @@ def main(set_name=None):
         return
     tasks = results['"Beyond Normal"']
     close = {
-        name: sum(o.errors[name] <= o.truth / 10 for o in tasks) for name in ("default", "KSG")
+        name: sum(bool(o.errors[name] <= o.truth / 10) for o in tasks)
+        for name in ("default", "KSG")
     }
     print(f'\n"Beyond Normal" tasks within 10%: {close}')
     print(f"\nThe default's largest losses to KSG (the target is at most {WORSE}):")

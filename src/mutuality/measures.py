@@ -59,7 +59,7 @@ def mutual_info(
         >>> rng = np.random.default_rng(0)
         >>> x, noise = rng.normal(size=(2, 10_000))
         >>> mutual_info(x, x + noise)  # the truth is log(2) / 2 = 0.347
-        0.344 nats (n = 10,000, ksg)
+        0.341 nats (n = 10,000, auto)
     """
     method = resolve(estimator)
     require_number("base", base, above=1)
@@ -94,7 +94,7 @@ def entropy(
     Example:
         >>> x = np.random.default_rng(0).normal(size=10_000)
         >>> entropy(x)  # the truth is log(2πe) / 2 = 1.419
-        1.439 nats (n = 10,000, ksg)
+        1.417 nats (n = 10,000, auto)
     """
     method = resolve(estimator)
     require_number("base", base, above=1)

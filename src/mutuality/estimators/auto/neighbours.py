@@ -17,7 +17,7 @@ NORMAL_ENTROPY = math.log(2 * math.pi * math.e) / 2
 _NEAR, _FAR = 4, 12
 _UNEVEN = 10  # the widest tenth over the narrowest; about 8 for a normal sample
 _TIE_BREAK = 1e-6  # far below the distance between neighbours
-_TOLERATED_NOISE, _TOLERATED_BIAS = 0.03, 0.03  # nats that are not worth a model
+_TOLERATED_NOISE = 0.03  # nats that are not worth a model
 # Disagreements under this many standard errors are ignored. A model that misses something
 # usually comes out low, so it takes less to believe that there is more.
 _DOUBT_OF_MORE, _DOUBT_OF_LESS = 1.4, 2.0
@@ -59,23 +59,23 @@ def line_entropy(column: Column, table: Table) -> Floats:
     return entropy_terms([column], [k], "max", "digamma", table.workers)[0].ravel()
 
 
-def look_at_pair(table: Table) -> tuple[Finding | None, bool]:
-    """For two columns: what neighbours see, and whether their noise and bias are negligible."""
+def look_at_pair(table: Table) -> tuple[Finding | None, float]:
+    """For two columns: what neighbours see, and its bias, or infinity if they are too noisy."""
     if len(table.features) > 2 or table.n <= _FAR:
-        return None, False
+        return None, math.inf
     near, far = ksg(table, [_NEAR, _FAR])
     seen = float(near.sum()) / table.n
     # In the plane the bias grows in proportion to k (Zhu et al.), so two values of k measure it.
     bias = (float(far.sum()) / table.n - seen) * _NEAR / (_FAR - _NEAR)
     noise = math.sqrt(1.5 / (_NEAR * table.n))
-    if noise > _TOLERATED_NOISE or abs(bias) > _TOLERATED_BIAS:
-        return Finding(near, "neighbours", False, noise), False
-    local = near - bias / 2  # half, since the measure of the bias is itself noisy
+    if noise > _TOLERATED_NOISE:
+        return Finding(near, "neighbours", False, noise), math.inf
+    local = near
     if abs(bias) < noise / 4:  # then the wider neighbourhoods, which are steadier, are sound too
         local, noise = (near + far) / 2, noise * 0.75
     if table.has_labels:
-        return Finding(local, "neighbours", False, noise), True
-    return corrected(_gaussian_copula(table), local, noise), True
+        return Finding(local, "neighbours", False, noise), abs(bias)
+    return corrected(_gaussian_copula(table), local, noise), abs(bias)
 
 
 def _gaussian_copula(pair: Table) -> Finding:

@@ -9,10 +9,12 @@ from mutuality.estimators.auto.models import best_model, pointwise
 from mutuality.estimators.auto.neighbours import look_at_pair
 from mutuality.estimators.auto.straightening import Residual, best_regression, without_condition
 from mutuality.estimators.auto.summaries import narrowed, summarised
-from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y
+from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y, stacked
 from mutuality.estimators.finding import Finding, total
+from mutuality.estimators.gaussian import gaussian_information
 
 _CLEARLY = 2.0  # standard errors by which a roundabout answer must beat the plain one
+_NOT_WORTH_A_CURVE, _NOT_WORTH_A_MODEL = 0.03, 0.05  # nats of the neighbours' bias on a pair
 _LEAST_ROWS_PER_COLUMN = 5  # with fewer, much dependence goes unseen
 _SUMMARY_NOISE_PER_ROW = 0.5  # against a model of the same rows
 _ERROR_IN_MANY_COLUMNS = 0.05  # of the value, when one model has to serve several blocks
@@ -32,32 +34,30 @@ def information(table: Table) -> Finding:
 
 
 def _measure(table: Table, may_reshape: bool = True) -> Finding:
-    """Count labels, trust the neighbours on an easy pair, or else fit a model."""
+    """Count labels, trust the neighbours on an easy pair, follow a curve, or fit a model."""
     if not (table.of(X) and table.of(Y) and table.columns):
         return table.information_of_labels()
     table = narrowed(table)
-    by_neighbours, is_settled = look_at_pair(table)
-    if by_neighbours and is_settled:
+    by_neighbours, bias = look_at_pair(table)
+    if by_neighbours and bias < _NOT_WORTH_A_CURVE:
         return by_neighbours
-    if may_reshape:
-        return _model_or_reshape(table, by_neighbours.value if by_neighbours else -math.inf)
-    return calibrated(best_model(table), table)
+    seen = by_neighbours.value if by_neighbours else -math.inf
+    fit = best_regression(table, seen) if may_reshape else None
+    curve, is_complete = _along(fit, table) if fit else (None, False)
+    if by_neighbours and (is_complete or bias < _NOT_WORTH_A_MODEL):
+        return curve if curve and curve.value > seen - curve.noise else by_neighbours
+    return curve if curve and is_complete else _by_model(table, curve, seen, may_reshape)
 
 
-def _model_or_reshape(table: Table, seen: float) -> Finding:
-    """The calibrated model, unless a regression or a summary clearly finds more."""
-    others, rival = [], -math.inf
-    if fit := best_regression(table, seen):
-        curve, is_complete = _along(fit, table)
-        if is_complete and (fit.is_exact or curve.value > seen - fit.noise):
-            return curve
-        others.append(curve)
-        if math.isfinite(seen):  # a pair, where all the dependence is between x and y
-            rival = curve.value - _CLEARLY * curve.noise
+def _by_model(table: Table, curve: Finding | None, seen: float, may_reshape: bool) -> Finding:
+    """The calibrated model, unless the curve or a summary clearly finds more."""
+    others = [curve] if curve else []
+    # In a pair all dependence is between x and y, so the curve sets a bar for the model.
+    rival = curve.value - _CLEARLY * curve.noise if curve and math.isfinite(seen) else -math.inf
     model = best_model(table, rival)
     if rival > seen and rival > pointwise(model.density, model.points, table).mean():
         return others[0]  # calibration weighs those two, so it cannot catch up
-    if "mixture" in model.name and (summary := summarised(table)):
+    if may_reshape and "mixture" in model.name and (summary := summarised(table)):
         found, noise = _by_block(summary), _SUMMARY_NOISE_PER_ROW / math.sqrt(table.n)
         others.append(found._replace(path=f"summaries, then {found.path}", noise=noise))
     return functools.reduce(_plainer, others, calibrated(model, table))
@@ -76,6 +76,13 @@ def _along(fit: Residual, table: Table) -> tuple[Finding, bool]:
         local = local - information(table.between(given, [fit.target])).local
         noise *= math.sqrt(2)
     curve = Finding(local, "regression", fit.is_exact or leftover.lower_bound, noise)
+    if len(table.features) == 2 and not (table.has_labels or fit.is_curved or fit.is_exact):
+        line = gaussian_information(stacked(table.raw), [(1, [0]), (1, [1])], "Gaussian")
+        curve = (
+            line._replace(noise=noise)
+            if abs(curve.value - line.value) < _CLEARLY * noise
+            else curve
+        )
     return curve, fit.is_exact or (fit.is_precise and leftover.value < _CLEARLY * fit.noise)
 
 
