@@ -123,7 +123,7 @@ def duration(seconds):
 
 def ratio(times, target):
     verdict = "" if target is None else f" ({target}×{', missed' if times < target else ''})"
-    return f"**{times:.{0 if times >= 20 else 1}f}×**{verdict}"
+    return f"**{times:.{0 if times >= 20 else 1 if times >= 4 else 2}f}×**{verdict}"
 
 
 def cells(work, seconds, python_peers, target, r_peer=None, r_target=None):

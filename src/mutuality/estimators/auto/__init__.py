@@ -1,6 +1,7 @@
 """The default estimator. `steps` holds the method, and each other file one part of it."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
 from mutuality.parallel import serial_blas
 
+_FEW_ROWS = 5000
 _LOWEST = 1.5  # over the root of n: about as far below zero as chance reaches
 
 
@@ -28,7 +30,8 @@ class Auto(Estimator):
 
     def local_mutual_info(self, sample: Sample) -> Finding:
         table, rows = build_table(sample)
-        with serial_blas:
+        is_too_small_for_blas_threads = len(table.features) == 2 and sample.n < _FEW_ROWS
+        with nullcontext() if is_too_small_for_blas_threads else serial_blas:
             finding = information(table)
         local = np.empty(sample.n)
         # A balanced design is more even than chance, and would come out far below zero.

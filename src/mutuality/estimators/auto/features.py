@@ -56,6 +56,8 @@ def build_table(sample: Sample) -> tuple[Table, Rows]:
 def _choose_labels(sample: Sample) -> list[_Labels]:
     """The finest choice that leaves enough rows in each combination of labels."""
     n, origins = sample.n, sample.origins
+    if not any(origin.levels for origin in origins):
+        return [(None, False)] * len(origins)
     if all(origin.levels for origin in origins):
         everything = [sample.codes(axis) for axis in range(len(origins))]
         if np.mean(tally(combine(everything, n)) == 1) <= LONE_ROWS:

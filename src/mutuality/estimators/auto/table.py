@@ -90,7 +90,8 @@ class Table:
         return [feature for feature in self.features if feature.role in roles]
 
     def holding(self, features: Iterable[Feature]) -> Self:
-        return replace(self, features=sorted(features, key=lambda feature: feature.role))
+        ordered = sorted(features, key=lambda feature: feature.role)
+        return type(self)(ordered, self.n, self.rng, self.workers)
 
     def between(self, x: Iterable[Feature], y: Iterable[Feature]) -> Self:
         return self.holding([*(replace(f, role=X) for f in x), *(replace(f, role=Y) for f in y)])
