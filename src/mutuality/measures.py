@@ -71,7 +71,7 @@ def mutual_info(
         _require_numbers(data, method.takes_categories, method.name)
         varies = data.sample.x and data.sample.y
         nats = method.local_mutual_info(data.sample) if varies else np.zeros(data.n)
-    return _summarise(MutualInfo, nats, 0.0, data, method, base)
+    return _summarise(MutualInfo, nats, None, data, method, base)
 
 
 def entropy(
@@ -102,7 +102,7 @@ def entropy(
         data = prepare({"x": x}, method, categorical, period, nan_policy, duplicates, rng, threads)
         _require_numbers(data, method.counts_categories, f"the entropy of {method.name}")
         nats = method.local_entropy(data.sample) if data.sample.x else np.zeros(data.n)
-    log_units = 0.0 if method.ignores_units else sum(data.log_units)
+    log_units = None if method.ignores_units else sum(data.log_units)
     return _summarise(Estimate, nats, log_units, data, method, base)
 
 
@@ -117,13 +117,15 @@ def _require_numbers(data: Prepared, takes_categories: bool, what: str) -> None:
 def _summarise(
     result: type[Result],
     nats: Floats | Finding,
-    log_units: Floats | float,
+    log_units: Floats | float | None,
     data: Prepared,
     estimator: Estimator,
     base: float,
 ) -> Result:
     found = nats if isinstance(nats, Finding) else Finding(nats, estimator.name)
-    local = (found.local + log_units) / math.log(base)
+    local = found.local if log_units is None else found.local + log_units
+    if base != math.e:
+        local = local / math.log(base)
     value = float(local.sum()) / data.n
     if data.used is not None:
         by_input_row = np.full(len(data.used), np.nan)

@@ -91,8 +91,10 @@ def prepare(
 
     sample = Sample([], [], [], [], seed, workers)
     log_units = []
-    for entry in entries:
-        column, log_scale = _rescale(entry, entries, estimator.scale, seed)
+    scaled = workers.map(
+        lambda one: _rescale(one, entries, estimator.scale, seed), entries, n * 3e-9
+    )
+    for entry, (column, log_scale) in zip(entries, scaled, strict=True):
         getattr(sample, entry.variable.role).append(column)
         log_cells = entry.log_cells - log_scale
         sample.origins.append(Origin(entry.levels, entry.variable.is_category, log_cells))

@@ -35,19 +35,22 @@ def information_terms(
     terms = np.empty(radii.shape)
     constant = 0.0 if sample.given else _log_number(sample.n, form)
     constant -= _log_volume(len(joint), 1.0, norm)
+    margins = [
+        (sign, axes, 1.0 if norm == "max" else math.sqrt((len(axes) + 2) / (len(joint) + 2)))
+        for sign, axes in sample.margins
+    ]
+    for sign, axes, shrinkage in margins:
+        constant += sign * _log_volume(len(axes), shrinkage, norm)
     for which, k in enumerate(ks):
-        terms[which] = _log_number(k, form)
-    for sign, axes in sample.margins:
+        terms[which] = _log_number(k, form) + constant
+    for sign, axes, shrinkage in margins:
         space = [joint[axis] for axis in axes]
-        shrinkage = 1.0 if norm == "max" else math.sqrt((len(axes) + 2) / (len(joint) + 2))
         reach = radii if norm == "max" else radii * shrinkage
         counts = count_within(space, reach, norm, sample.workers, boundary=form == "log")
         if form == "log":
             terms -= sign * np.log(np.maximum(counts - 1, 1))
         else:
             add_digamma(terms, -sign, counts)
-        constant += sign * _log_volume(len(axes), shrinkage, norm)
-    terms += constant
     return terms, radii
 
 
