@@ -78,11 +78,8 @@ def _along(fit: Residual, table: Table) -> tuple[Finding, bool]:
     curve = Finding(local, "regression", fit.is_exact or leftover.lower_bound, noise)
     if len(table.features) == 2 and not (table.has_labels or fit.is_curved or fit.is_exact):
         line = gaussian_information(stacked(table.raw), [(1, [0]), (1, [1])], "Gaussian")
-        curve = (
-            line._replace(noise=noise)
-            if abs(curve.value - line.value) < _CLEARLY * noise
-            else curve
-        )
+        if abs(curve.value - line.value) < _CLEARLY * noise:
+            curve = line._replace(noise=noise)
     return curve, fit.is_exact or (fit.is_precise and leftover.value < _CLEARLY * fit.noise)
 
 
