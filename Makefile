@@ -1,7 +1,7 @@
 # Each target builds the virtual environment that it needs, under .venv/.
 PYTHON ?= python3
 
-.PHONY: example test lint speed papers accuracy
+.PHONY: example test lint speed papers accuracy significance
 
 example: .venv/run/ready
 	.venv/run/bin/mutuality mi examples/penguins.csv -x flipper_length_mm -y body_mass_g
@@ -22,6 +22,9 @@ papers: .venv/benchmarks/ready
 
 accuracy: .venv/benchmarks/ready build/beyond-normal/ready
 	.venv/benchmarks/bin/python -m benchmarks.accuracy
+
+significance: .venv/benchmarks/ready build/beyond-normal/ready
+	.venv/benchmarks/bin/python -m benchmarks.significance
 
 # The "Beyond Normal" tasks come from a package that needs old libraries, and Python 3.11.
 build/beyond-normal/ready: benchmarks/export_beyond_normal.py

@@ -5,8 +5,6 @@
 
 import sys
 import warnings
-import zlib
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -14,7 +12,7 @@ import numpy as np
 
 import mutuality as mu
 from benchmarks import contenders as call
-from benchmarks.report import print_table, read_reference
+from benchmarks.report import print_table, read_reference, rng_for, run_all
 from benchmarks.sets import beyond_normal, designed_on, held_out, revised_on
 from benchmarks.zhu import setting_of
 from mutuality.datasets import DadkhahMixture, ZhuModel
@@ -69,7 +67,7 @@ def estimate(name, draw):
 
 
 def on_model(model, n, repeats, everyone=True):
-    rng = np.random.default_rng(zlib.crc32(f"{model} {n}".encode()))
+    rng = rng_for(model, n)
     return measure(
         str(model), [model.sample(n, rng) for _ in range(repeats)], model.mutual_info, everyone
     )
@@ -80,10 +78,7 @@ def on_task(name):
 
 
 def on_family(set_name, kind, name, n, everyone):
-    family, rng = (
-        getattr(SETS[set_name], kind)[name][0],
-        np.random.default_rng(zlib.crc32(f"{name} {n}".encode())),
-    )
+    family, rng = getattr(SETS[set_name], kind)[name][0], rng_for(name, n)
     size = sum(np.size(u) for u in family.draw(rng, n))
     repeats = int(np.clip(20_000 // size, 3, 40))  # small samples are noisy, and cheap
     return measure(
@@ -150,9 +145,7 @@ def main(set_name=None):
         if set_name
         else all_jobs()
     )
-    with ProcessPoolExecutor() as pool:
-        futures = {title: [pool.submit(job) for job in batch] for title, batch in jobs.items()}
-        results = {title: [future.result() for future in batch] for title, batch in futures.items()}
+    results = run_all(jobs)
     everything = [outcome for outcomes in results.values() for outcome in outcomes]
     print_table(
         ["Set", "Cases", *OURS, *PEERS, "Lower bounds"],

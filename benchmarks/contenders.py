@@ -29,6 +29,10 @@ def our_default(x, y):
     return mu.mutual_info(x, y)
 
 
+def our_test(x, y, z=None, **settings):
+    return mu.independence_test(x, y, given=z, **{"n_resamples": 199} | settings).pvalue
+
+
 def our_kernel(x, y):
     return mu.mutual_info(x, y, estimator="kde-classical")
 
@@ -51,10 +55,22 @@ def ennemi_ksg(x, y, z=None):
 
 
 def tigramite_ksg(*variables):
-    blocks = [np.atleast_2d(variable.T) for variable in variables]
-    roles = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
     test = CMIknn(knn=K, transform="standardize", workers=-1)
-    return test.get_dependence_measure(np.vstack(blocks), roles)
+    return test.get_dependence_measure(*as_tigramite_array(variables))
+
+
+def tigramite_test(*variables, resamples=199, **settings):
+    """The p-value, with ties and the data's own value counted."""
+    test = CMIknn(sig_samples=resamples, sig_blocklength=1, seed=0, **settings)
+    array, roles = as_tigramite_array(variables)
+    value = test.get_dependence_measure(array, roles)
+    null = test.get_shuffle_significance(array, roles, value, return_null_dist=True)[1]
+    return (1 + np.sum(null >= value)) / (1 + resamples)
+
+
+def as_tigramite_array(variables):
+    blocks = [np.atleast_2d(variable.T).astype(float) for variable in variables]
+    return np.vstack(blocks), np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
 
 
 def scipy_kernel(x, y):

@@ -1,8 +1,13 @@
-"""Reference values in; Markdown tables and pictures for the docs out."""
+"""What the benchmarks share: reference values, seeds, a process pool, tables and pictures."""
 
 import csv
 import itertools
+import zlib
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
 
 REFERENCE = Path(__file__).parent / "reference"
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -11,6 +16,18 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 def read_reference(name):
     with (REFERENCE / name).open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def rng_for(*names):
+    """A generator of each case's own, so that its draws do not depend on the other cases."""
+    return np.random.default_rng(zlib.crc32(" ".join(map(str, names)).encode()))
+
+
+def run_all(jobs):
+    """Call each job of each batch, on all cores."""
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=[1]) as pool:
+        futures = {title: [pool.submit(job) for job in batch] for title, batch in jobs.items()}
+        return {title: [future.result() for future in batch] for title, batch in futures.items()}
 
 
 def print_table(header, rows):

@@ -6,15 +6,27 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mutuality import datasets, estimators
     from mutuality.measures import entropy, mutual_info
-    from mutuality.results import Estimate, MutualInfo
+    from mutuality.results import Estimate, IndependenceTest, MutualInfo
+    from mutuality.significance import independence_test
 
 __version__ = "0.1.0.dev0"
-__all__ = ["Estimate", "MutualInfo", "datasets", "entropy", "estimators", "mutual_info"]
+__all__ = [
+    "Estimate",
+    "IndependenceTest",
+    "MutualInfo",
+    "datasets",
+    "entropy",
+    "estimators",
+    "independence_test",
+    "mutual_info",
+]
 
 _HOMES = {
     "entropy": "measures",
     "mutual_info": "measures",
+    "independence_test": "significance",
     "Estimate": "results",
+    "IndependenceTest": "results",
     "MutualInfo": "results",
 }
 

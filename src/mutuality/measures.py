@@ -1,6 +1,7 @@
 """The questions that users ask, each written once for every estimator."""
 
 import math
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,12 +10,14 @@ from mutuality.arrays import Floats
 from mutuality.data.angles import Period
 from mutuality.data.copies import Duplicates
 from mutuality.data.gaps import NanPolicy
-from mutuality.data.prepare import Prepared, Rng, prepare
-from mutuality.data.variables import Categorical, Role
-from mutuality.estimators import Estimator, Finding, resolve
+from mutuality.data.prepare import Handling, Prepared, Rng, prepare
+from mutuality.data.serial import Serial
+from mutuality.data.variables import Categorical, by_role
+from mutuality.estimators import Auto, Estimator, Finding, Sample, resolve
 from mutuality.parallel import Workers
 from mutuality.results import Estimate, MutualInfo
 from mutuality.settings import require_number
+from mutuality.uncertainty import Halves, Margins, standard_error
 
 Result = TypeVar("Result", bound=Estimate)
 
@@ -30,6 +33,7 @@ def mutual_info(
     categorical: Categorical = None,
     period: Period = None,
     duplicates: Duplicates = "auto",
+    serial: Serial = "auto",
     rng: Rng = 0,
     workers: int | None = None,
 ) -> MutualInfo:
@@ -48,6 +52,8 @@ def mutual_info(
             number for every column that spans no more than that.
         duplicates: "auto" counts a repeated row once when it looks like a copy and not like
             rounding. "keep" and "drop" decide for all repeated rows.
+        serial: Whether the rows are a series in time, which widens the error bar. "auto" says so
+            when both `x` and `y` change smoothly from row to row.
         rng: The seed or generator behind tie-breaking and fitting. None takes a fresh seed.
         workers: The most threads to use; None or -1 for one per core. It never changes the result.
 
@@ -63,15 +69,11 @@ def mutual_info(
     """
     method = resolve(estimator)
     require_number("base", base, above=1)
-    arguments: dict[Role, Any] = {"x": x, "y": y}
-    if given is not None:
-        arguments["given"] = given
+    handling = Handling(categorical, period, nan_policy, duplicates, serial, rng)
     with Workers(workers) as threads:
-        data = prepare(arguments, method, categorical, period, nan_policy, duplicates, rng, threads)
-        _require_numbers(data, method.takes_categories, method.name)
-        varies = data.sample.x and data.sample.y
-        nats = method.local_mutual_info(data.sample) if varies else np.zeros(data.n)
-    return _summarise(MutualInfo, nats, None, data, method, base)
+        data = prepare(by_role(x, y, given), method, handling, threads)
+        require_numbers(data, method.takes_categories, method.name)
+        return information_in(data, method, base)
 
 
 def entropy(
@@ -83,6 +85,7 @@ def entropy(
     categorical: Categorical = None,
     period: Period = None,
     duplicates: Duplicates = "auto",
+    serial: Serial = "auto",
     rng: Rng = 0,
     workers: int | None = None,
 ) -> Estimate:
@@ -98,15 +101,21 @@ def entropy(
     """
     method = resolve(estimator)
     require_number("base", base, above=1)
+    handling = Handling(categorical, period, nan_policy, duplicates, serial, rng)
     with Workers(workers) as threads:
-        data = prepare({"x": x}, method, categorical, period, nan_policy, duplicates, rng, threads)
-        _require_numbers(data, method.counts_categories, f"the entropy of {method.name}")
-        nats = method.local_entropy(data.sample) if data.sample.x else np.zeros(data.n)
-    log_units = None if method.ignores_units else sum(data.log_units)
-    return _summarise(Estimate, nats, log_units, data, method, base)
+        data = prepare({"x": x}, method, handling, threads)
+        require_numbers(data, method.counts_categories, f"the entropy of {method.name}")
+        log_units = None if method.ignores_units else sum(data.log_units)
+        measure = method.local_entropy if data.sample.x else None
+        return _estimate(Estimate, measure, log_units, data, method, base)
 
 
-def _require_numbers(data: Prepared, takes_categories: bool, what: str) -> None:
+def information_in(data: Prepared, estimator: Estimator, base: float = math.e) -> MutualInfo:
+    measure = estimator.local_mutual_info if data.sample.x and data.sample.y else None
+    return _estimate(MutualInfo, measure, None, data, estimator, base)
+
+
+def require_numbers(data: Prepared, takes_categories: bool, what: str) -> None:
     if data.categories and not takes_categories:
         raise ValueError(
             f"{what} needs numbers, but {data.categories[0]} holds categories. "
@@ -114,33 +123,41 @@ def _require_numbers(data: Prepared, takes_categories: bool, what: str) -> None:
         )
 
 
-def _summarise(
+def _estimate(
     result: type[Result],
-    nats: Floats | Finding,
+    measure: Callable[[Sample], Floats | Finding] | None,
     log_units: Floats | float | None,
     data: Prepared,
     estimator: Estimator,
     base: float,
 ) -> Result:
+    """Without a `measure`, a variable is constant and the result is exactly 0."""
+    nats = measure(data.sample) if measure else np.zeros(data.n)
     found = nats if isinstance(nats, Finding) else Finding(nats, estimator.name)
     local = found.local if log_units is None else found.local + log_units
-    if base != math.e:
-        local = local / math.log(base)
     value = float(local.sum()) / data.n
+    stderr = estimator.spread_factor * standard_error(local, value, found.noise, data.is_series)
+    offsets = 0.0 if log_units is None else log_units
+    halves = measure and Halves(data.sample, measure, offsets, estimator.min_rows, data.is_series)
+    missed_side = (1 if result is MutualInfo else -1) * isinstance(estimator, Auto)
+    if base != math.e:
+        unit = math.log(base)
+        local, value, stderr = local / unit, value / unit, stderr / unit
     if data.used is not None:
         by_input_row = np.full(len(data.used), np.nan)
         by_input_row[data.used] = local
         local = by_input_row
     local.setflags(write=False)
-    dropped = len(local) - data.n
     return result(
         value,
+        stderr,
         local,
         data.n,
-        dropped,
+        data.n_dropped,
         float(base),
         estimator.name,
         found.path,
         found.lower_bound,
         tuple(data.notes),
+        Margins(halves, found.leaning, missed_side).at,
     )

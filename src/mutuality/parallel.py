@@ -41,6 +41,7 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+        self._pool = None
 
     @property
     def count(self) -> int:

@@ -20,6 +20,12 @@ def require_number(name: str, value: object, *, above: float) -> None:
         raise ValueError(f"{name} must be a finite number above {above:g}, not {value}")
 
 
+def require_share(name: str, value: float) -> None:
+    require_number(name, value, above=0)
+    if value >= 1:
+        raise ValueError(f"{name} must be between 0 and 1, not {value}")
+
+
 def require_choice(name: str, value: object, choices: Collection[object]) -> None:
     if value not in tuple(choices):
         listed = ", ".join(map(repr, choices))

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from mutuality.arrays import Integers
 from mutuality.data.levels import Levels
 from mutuality.numerics.column import Column, sort_column
-from mutuality.numerics.jit import inlined, kernel
+from mutuality.numerics.jit import kernel
+from mutuality.numerics.shuffles import scramble
 
 Hashes = NDArray[np.uint64]
 
@@ -44,27 +45,18 @@ def canonical_order(levels: Sequence[Levels]) -> CanonicalOrder:
 @kernel
 def _add_hashes(hashes: Hashes, ranks: Integers) -> None:
     for row in range(len(ranks)):
-        hashes[row] += _scramble(np.uint64(ranks[row]))
+        hashes[row] += scramble(np.uint64(ranks[row]))
 
 
 @kernel
 def _chain_hashes(hashes: Hashes, ranks: Integers) -> None:
     for row in range(len(ranks)):
-        hashes[row] = _scramble(hashes[row] + np.uint64(ranks[row]))
+        hashes[row] = scramble(hashes[row] + np.uint64(ranks[row]))
 
 
 @kernel
 def _fingerprint(hashes: Hashes, ranks: Integers) -> int:
     total = np.uint64(0)
     for row in range(len(ranks)):
-        total += _scramble(hashes[row] + np.uint64(ranks[row]))
+        total += scramble(hashes[row] + np.uint64(ranks[row]))
     return int(total)
-
-
-@inlined
-def _scramble(number: np.uint64) -> np.uint64:
-    """The SplitMix64 mixer, which is one to one."""
-    number += np.uint64(0x9E3779B97F4A7C15)
-    number = (number ^ number >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    number = (number ^ number >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return number ^ number >> np.uint64(31)

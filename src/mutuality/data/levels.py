@@ -19,6 +19,12 @@ class Levels(NamedTuple):
     counts: Integers
     of_row: Integers
 
+    def take(self, rows: Rows) -> "Levels":
+        of_row = self.of_row.take(rows)
+        counts = np.bincount(of_row, minlength=len(self.counts))
+        occurs = counts > 0
+        return Levels(self.values[occurs], counts[occurs], (occurs.cumsum() - 1).take(of_row))
+
 
 def find_levels(column: Column) -> Levels:
     n = len(column.values)

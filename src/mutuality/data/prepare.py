@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, get_args
 
 import numpy as np
 
-from mutuality.arrays import Flags, Floats
+from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.angles import Period, unwrap_angles
 from mutuality.data.canonical import CanonicalOrder, canonical_order
 from mutuality.data.copies import Duplicates, find_originals
@@ -14,9 +14,11 @@ from mutuality.data.levels import Levels, find_levels
 from mutuality.data.redundancy import find_twins
 from mutuality.data.sample import Origin, Sample
 from mutuality.data.scale import Scale, require_range, rescale, robust_spread
+from mutuality.data.serial import Serial, any_is_smooth
 from mutuality.data.ties import spread_categories, spread_numbers
 from mutuality.data.variables import Categorical, Role, Variable, read_arguments
 from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, has_ties, sort_column
+from mutuality.numerics.tallies import combine
 from mutuality.parallel import Workers
 from mutuality.settings import require_choice, require_integer
 
@@ -36,13 +38,30 @@ class Needs(Protocol):
     def min_rows(self) -> int: ...
 
 
+class Handling(NamedTuple):
+    """The keywords that say how to treat the data. `mutual_info` describes them."""
+
+    categorical: Categorical = None
+    period: Period = None
+    nan_policy: NanPolicy = "omit"
+    duplicates: Duplicates = "auto"
+    serial: Serial = "auto"
+    rng: Rng = 0
+
+
 class Prepared(NamedTuple):
     sample: Sample  # constant columns are left out, so x or y may have none
     n: int
     used: Flags | None  # which of the input rows the sample holds; None for all
     log_units: list[Floats | float]  # terms that add up to log(caller's volume / prepared volume)
     categories: list[str]  # the labels of the columns that are categories
+    groups: Integers | None
+    is_series: bool
     notes: list[str]
+
+    @property
+    def n_dropped(self) -> int:
+        return 0 if self.used is None else len(self.used) - self.n
 
 
 class _Entry(NamedTuple):
@@ -55,15 +74,10 @@ class _Entry(NamedTuple):
 
 
 def prepare(
-    arguments: Mapping[Role, Any],
-    estimator: Needs,
-    categorical: Categorical,
-    period: Period,
-    nan_policy: NanPolicy,
-    duplicates: Duplicates,
-    rng: Rng,
-    workers: Workers,
+    arguments: Mapping[Role, Any], estimator: Needs, handling: Handling, workers: Workers
 ) -> Prepared:
+    categorical, period, nan_policy, duplicates, serial, rng = handling
+    require_choice("serial", serial, ("auto", True, False))
     require_choice("nan_policy", nan_policy, _NAN_POLICIES)
     require_choice("duplicates", duplicates, _DUPLICATES)
     seed = _seed(rng)
@@ -77,6 +91,8 @@ def prepare(
     if len(entries) > 2 and n > 2 and "y" in arguments:
         entries = _without_twins(entries, notes)
         variables = [entry.variable for entry in entries]
+    is_series = _is_series(entries, notes) if serial == "auto" else bool(serial)
+    groups = None
     if any(entry.is_tied for entry in entries):
         levels, order = _find_ties(entries, workers)
         numbers = [one for one, v in zip(levels, variables, strict=True) if not v.is_category]
@@ -88,6 +104,10 @@ def prepare(
             levels, order = _find_ties(entries, workers)
         notes.extend(filter(None, map(_note_on_ties, variables, levels)))
         entries = _spread_ties(entries, levels, order, seed, workers)
+        if "groups" in arguments:
+            pairs = zip(levels, variables, strict=True)
+            groups = combine([one.of_row for one, v in pairs if v.role == "groups"], n)
+            entries = [entry for entry in entries if entry.variable.role != "groups"]
 
     sample = Sample([], [], [], [], seed, workers)
     log_units = []
@@ -100,7 +120,17 @@ def prepare(
         sample.origins.append(Origin(entry.levels, entry.variable.is_category, log_cells))
         log_units.append(entry.log_steps - log_cells)
     categories = [entry.variable.label for entry in entries if entry.variable.is_category]
-    return Prepared(sample, n, used, log_units, categories, notes)
+    return Prepared(sample, n, used, log_units, categories, groups, is_series, notes)
+
+
+def _is_series(entries: list[_Entry], notes: list[str]) -> bool:
+    for role in ("x", "y") if any(entry.variable.role == "y" for entry in entries) else ("x",):
+        if not any_is_smooth(
+            (one.column, one.variable.is_category) for one in entries if one.variable.role == role
+        ):
+            return False
+    notes.append("The rows were read as a series, since each is much like the last.")
+    return True
 
 
 def _rescale(

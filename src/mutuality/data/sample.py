@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mutuality.arrays import Floats, Integers
+from mutuality.arrays import Floats, Integers, Rows
 from mutuality.data.canonical import canonical_order
 from mutuality.data.levels import Levels, find_levels
-from mutuality.numerics.column import Column
+from mutuality.numerics.column import Column, sort_column
 from mutuality.parallel import Workers
 
 
@@ -17,6 +17,10 @@ class Origin(NamedTuple):
     levels: Levels | None  # None if it had no ties
     is_category: bool
     log_cells: Floats | float  # the log width of the interval that stands for each row's value
+
+    def take(self, rows: Rows) -> "Origin":
+        log_cells = self.log_cells if isinstance(self.log_cells, float) else self.log_cells[rows]
+        return Origin(self.levels and self.levels.take(rows), self.is_category, log_cells)
 
 
 class Sample(NamedTuple):
@@ -72,11 +76,14 @@ class Sample(NamedTuple):
         joint = self.joint
         return [joint[axis] for axis in axes]
 
+    def take(self, rows: Rows) -> "Sample":
+        x, y, given = ([sort_column(c.values.take(rows)) for c in side] for side in self[:3])
+        return self._replace(x=x, y=y, given=given, origins=[o.take(rows) for o in self.origins])
+
     def points(self) -> Floats:
         """The joint space as one array of (axis, row)."""
         return np.array([column.values for column in self.joint])
 
-    def shuffled_points(self) -> Floats:
-        """The same, with the rows in a pseudo-random order that their input order cannot affect."""
-        rows = canonical_order([find_levels(column) for column in self.joint]).rows
-        return self.points().take(rows.order, axis=1)
+    def canonical_rows(self) -> Rows:
+        """The rows in a pseudo-random order that their input order cannot affect."""
+        return canonical_order([find_levels(column) for column in self.joint]).rows.order

@@ -49,7 +49,7 @@ def rescale(column: Column, scale: Scale, seed: int, label: str) -> tuple[Column
     if scale == "none":
         if unit < 1 / _LARGEST or extent > _LARGEST:
             raise ValueError(f"{label} is too large or too small to use with scale='none'")
-        return column, 0.0
+        return column._replace(values=column.values.copy()), 0.0  # it may outlive the call
     if scale == "std":
         unit *= float(np.std(column.ascending / unit))  # squaring raw values could overflow
     return Column(column.values / unit, column.order, column.ascending / unit), math.log(unit)

@@ -8,7 +8,7 @@ from mutuality.data.containers import split_columns
 from mutuality.data.values import as_floats
 from mutuality.settings import require_choice
 
-Role: TypeAlias = Literal["x", "y", "given"]
+Role: TypeAlias = Literal["x", "y", "given", "groups"]
 Categorical: TypeAlias = str | int | Collection[str | int] | None
 
 
@@ -20,6 +20,15 @@ class Variable(NamedTuple):
     label: str  # what messages call it
     values: Floats
     is_category: bool
+
+
+def by_role(x: Any, y: Any, given: Any = None, groups: Any = None) -> dict[Role, Any]:
+    arguments: dict[Role, Any] = {"x": x, "y": y}
+    if given is not None:
+        arguments["given"] = given
+    if groups is not None:
+        arguments["groups"] = groups
+    return arguments
 
 
 def read_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> list[Variable]:
@@ -35,7 +44,9 @@ def read_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> l
     names = [categorical] if isinstance(categorical, (str, int)) else categorical or ()
     declared = {index for name in names for index in named(variables, name, "categorical")}
     variables = [
-        Variable(role, name, label, *as_floats(column, label, index in declared))
+        Variable(
+            role, name, label, *as_floats(column, label, index in declared or role == "groups")
+        )
         for index, (role, name, label, column, _) in enumerate(variables)
     ]
     _require_matching_rows(variables, indexes)

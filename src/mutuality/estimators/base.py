@@ -22,6 +22,8 @@ class Estimator(ABC):
     takes_categories: ClassVar[bool] = False
     counts_categories: ClassVar[bool] = False  # whether its entropy takes them too
     ignores_units: ClassVar[bool] = False  # whether that entropy treats all values as labels
+    # The true spread over that of the pointwise values, which share their errors with neighbours.
+    spread_factor: ClassVar[float] = 1.3
     scale: Scale = "robust"  # a subclass may repeat this line to make it a setting
 
     def __post_init__(self) -> None:

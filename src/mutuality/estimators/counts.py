@@ -31,6 +31,7 @@ class Counts(Estimator):
     correction: Literal["chance", "none"] = "chance"
 
     takes_categories = counts_categories = ignores_units = True
+    spread_factor = 1.0
 
     def __post_init__(self) -> None:
         super().__post_init__()

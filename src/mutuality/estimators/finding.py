@@ -12,10 +12,15 @@ class Finding(NamedTuple):
     path: str  # how the values were reached
     lower_bound: bool = False  # the data show this much, and cannot settle how much more
     noise: float = 0.0  # how far chance alone moves the value when there is nothing to find
+    leaning: float = 0.0  # how far it rests on neighbours against a model, up to their noise
 
     @property
     def value(self) -> float:
         return float(self.local.sum()) / len(self.local)
+
+
+def local_values(found: Floats | Finding) -> Floats:
+    return found.local if isinstance(found, Finding) else found
 
 
 def total(findings: Sequence[Finding]) -> Finding:
@@ -24,4 +29,5 @@ def total(findings: Sequence[Finding]) -> Finding:
         " + ".join(dict.fromkeys(finding.path for finding in findings if finding.path)),
         any(finding.lower_bound for finding in findings),
         math.hypot(*(finding.noise for finding in findings)),
+        math.hypot(*(finding.leaning for finding in findings)),
     )

@@ -21,6 +21,8 @@ _FLAT = 10.0  # nats that only such a relation, or many columns, can reach
 class Gaussian(Estimator):
     """½ log(|S_xx| |S_yy| / |S|), less its exact bias. It sees only linear dependence."""
 
+    spread_factor = 1.0
+
     def local_mutual_info(self, sample: Sample) -> Finding:
         sample.require_rows(len(sample.joint) + 2, self.name)
         return gaussian_information(self._points(sample), sample.margins, self.name)

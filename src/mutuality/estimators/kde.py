@@ -57,7 +57,11 @@ class KDE(Estimator):
         dimensions = len(sample.joint)
         is_classical = self.scatter == "classical"
         sample.require_rows(dimensions + 2 if is_classical else 2 * (dimensions + 1), self.name)
-        points = sample.points() if is_classical else sample.shuffled_points()
+        points = (
+            sample.points()
+            if is_classical
+            else sample.points().take(sample.canonical_rows(), axis=1)
+        )
         rng = np.random.default_rng(sample.seed)
         try:
             _, covariance = fit_scatter(points, self.scatter, rng, sample.workers)

@@ -23,6 +23,7 @@ class Auto(Estimator):
     """Fits a model that captures the shape, then lets nearest neighbours measure what it missed."""
 
     takes_categories = counts_categories = True
+    spread_factor = 1.0  # its findings state their own noise
 
     @property
     def min_rows(self) -> int:

@@ -24,7 +24,7 @@ def joint_entropy(sample: Sample) -> Finding:
     local = np.empty(sample.n)
     local[rows] = -shared.local
     # Missed information leaves an entropy too high, so its flag would point the wrong way.
-    return total([*alone, Finding(local, shared.path)])
+    return total([*alone, Finding(local, shared.path, False, shared.noise, shared.leaning)])
 
 
 def _alone(sample: Sample, axis: int, table: Table) -> Finding:

@@ -45,11 +45,11 @@ def build_table(sample: Sample) -> tuple[Table, Rows]:
             )
             unspread = _unspread(sample.origins[axis].levels, rows)
             if codes is None:
-                features.append(Feature(role, numbers, None, unspread))
+                features.append(Feature(role, numbers, None, unspread, axis))
             else:
                 codes = codes.take(rows)
                 filled = None if is_whole else _fill(numbers, codes, rng)
-                features.append(Feature(role, filled, codes, unspread))
+                features.append(Feature(role, filled, codes, unspread, axis))
     return Table(features, sample.n, rng, sample.workers), rows
 
 
@@ -101,7 +101,7 @@ def _labels_of(origin: Origin, few_levels: int, atom_rows: float) -> _Labels:
 
 def _unspread(levels: Levels | None, rows: Rows) -> Floats | None:
     """As the input of a regression, a tied value is better without the noise that spreads it."""
-    if levels is None or 2 * len(levels.values) > len(rows):
+    if levels is None or not 1 < len(levels.values) <= len(rows) / 2:
         return None
     values = levels.values - levels.values[len(levels.values) // 2]
     values /= np.abs(values).max()

@@ -100,7 +100,7 @@ def corrected(model: Finding, measured: Floats, noise: float, is_rough: bool = F
         if trust > 0.99 and model.value < gap
         else f"{model.path} corrected by neighbours"
     )
-    return Finding(local, path, model.lower_bound, noise)
+    return Finding(local, path, model.lower_bound, noise, min(abs(trust * gap), noise))
 
 
 def noise_of(differences: Floats) -> float:

@@ -89,7 +89,9 @@ def without_condition(table: Table) -> Table:
     given = table.of(GIVEN)
     fits = [_by_network(target, given, table) for target in targets]
     changes = {
-        fit.target: None if _is_determined(fit, given) else Feature(fit.target.role, fit.column)
+        fit.target: None
+        if _is_determined(fit, given)
+        else Feature(fit.target.role, fit.column, was_curved=fit.is_curved)
         for fit in fits
         if fit.value > _WORTH_REMOVING
     }

@@ -37,6 +37,8 @@ class Feature:
     numbers: Column | None
     labels: Integers | None = None
     unspread: Floats | None = None  # tied numbers as they were, standardised
+    source: int | None = None  # its axis in the sample, unless it was computed
+    was_curved: bool = False  # whether it is what remains once a curve is taken out
 
 
 @dataclass(frozen=True, eq=False)

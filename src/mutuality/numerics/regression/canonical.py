@@ -15,13 +15,13 @@ _PEAK, _RIDGE = 4.5, 0.1
 _LEAST_VARIANCE = 1e-11  # of the largest: smaller directions are rounding
 
 
-def smooth_basis(points: Floats) -> Floats:
+def smooth_basis(points: Floats, most: int = _MOST_LANDMARKS) -> Floats:
     """Orthonormal functions of the rows as (function, row), the smoothest first.
 
     They are the principal components of wide Gaussian bumps. Rows must be in random order.
     """
     n = points.shape[1]
-    landmarks = points[:, : min(_MOST_LANDMARKS, n // _ROWS_PER_LANDMARK)]
+    landmarks = points[:, : max(min(most, _MOST_LANDMARKS, n // _ROWS_PER_LANDMARK), 1)]
     apart = np.square(landmarks).sum(axis=0)[:, None] + np.square(points).sum(axis=0)
     apart -= 2 * landmarks.T @ points
     bumps = np.exp(-apart / (2 * points.var(axis=1).sum()))

@@ -1,0 +1,1 @@
+"""Coverage of the intervals, and level and power of the tests."""

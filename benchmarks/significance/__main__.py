@@ -1,0 +1,9 @@
+"""`make significance`, or `python -m benchmarks.significance coverage|level|power`."""
+
+import sys
+
+from benchmarks.significance import coverage, level, power
+
+for name, part in {"level": level, "power": power, "coverage": coverage}.items():
+    if __name__ == "__main__" and name in (sys.argv[1:] or [name]):
+        part.main()

@@ -1,0 +1,52 @@
+"""Tells a series from a table of independent rows, however that table is sorted."""
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from mutuality.arrays import Floats, Rows
+from mutuality.numerics.column import Column
+from mutuality.numerics.jit import summing_kernel
+
+Serial: TypeAlias = Literal["auto"] | bool
+
+# An AR(1) series from 0.8 up scores under 0.3, and measurements sorted by class over 0.6.
+_SMOOTH, _FAR_LAG = 0.55, 5
+_LEAST_ROWS = 30  # fewer often look smooth by chance
+
+
+def any_is_smooth(columns: Iterable[tuple[Column, bool]]) -> bool:
+    """Of columns, each with whether it holds categories."""
+    for column, is_category in columns:
+        if len(column.order) >= _LEAST_ROWS and _is_smooth(*column[1:], is_category):
+            return True
+    return False
+
+
+@summing_kernel
+def _is_smooth(order: Rows, ascending: Floats, is_category: bool) -> bool:
+    """Whether ranks step far less between next rows than distant ones, unless sorted."""
+    n = len(order)
+    ranks, levels, start = np.empty(n, np.int32), 0, 0
+    for place in range(n):
+        ranks[order[place]] = 2 * place
+        levels += place == 0 or ascending[place] != ascending[np.uint64(place - 1)]
+    for stop in range(1, n + 1 if levels < n else 0):  # ties share their middle rank
+        if stop == n or ascending[stop] != ascending[start]:
+            for place in range(start, stop):
+                ranks[order[place]] = start + stop - 1
+            start = stop
+    longest = 1.0 if is_category else np.inf  # all categories are equally far apart
+    near = far = 0.0
+    for row in range(n - _FAR_LAG):
+        near += min(abs(np.float64(ranks[row + 1] - ranks[row])), longest) ** 2
+        far += min(abs(np.float64(ranks[row + _FAR_LAG] - ranks[row])), longest) ** 2
+    if near >= _SMOOTH * far:
+        return False
+    rises = falls = 0
+    for row in range(n - 1):
+        rises += ranks[row + 1] > ranks[row]
+        falls += ranks[row + 1] < ranks[row]
+    is_sorted = rises + falls < levels if is_category else rises == 0 or falls == 0
+    return not is_sorted

@@ -1,0 +1,112 @@
+"""The default statistic: several looks at the data, from a straight line to fine detail.
+
+Each look gets a p-value from where it lies among its own resamples, and the score is their
+weighted harmonic mean (Wilson, 2019). Those are rough, but the score is resampled like any other
+statistic, so they bear only on the power.
+"""
+
+import numpy as np
+from scipy import special
+
+from mutuality.arrays import Floats, Integers, Rows
+from mutuality.data.sample import Sample
+from mutuality.estimators import KSG
+from mutuality.numerics.cells import halve
+from mutuality.numerics.closeness import add_closeness
+from mutuality.numerics.tallies import combine
+from mutuality.significance.correlations import correlations_of
+from mutuality.significance.functions import Tier
+from mutuality.significance.nulls import inverses
+from mutuality.significance.reestimation import Reestimation
+from mutuality.significance.setting import Setting
+
+_RAW, _TREND, _MODIFIED = (Tier.RAW,), (Tier.TREND,), (Tier.MODIFIED,)
+_BENT = (*_TREND, Tier.BEND)
+_WAVY, _JOINT = (*_BENT, Tier.WAVES), (*_BENT, Tier.PRODUCTS)
+_ANY = (*_WAVY, Tier.RIPPLES, Tier.PRODUCTS)
+
+# Weights. The straight looks share over half, which keeps the scan close to Pearson's test.
+_STRAIGHT_SHARE = 0.55
+_STRONGEST_RAW_PAIR = 4.0
+_STRAIGHT = {(_RAW, _RAW): 3.0, (_TREND, _TREND): 3.0}
+_CURVED = {
+    (_JOINT, _JOINT): 1.5,
+    (_WAVY, _WAVY): 3.0,
+    (_ANY, _TREND): 0.5,
+    (_TREND, _ANY): 0.5,
+    (_ANY, _ANY): 4.0,
+    (_MODIFIED, _BENT): 2.0,
+}
+_CLOSENESS, _NEIGHBOURS = 5.0, 40.0
+_REACH, _BLUR = 6, 0.02  # steps along a path; a share of the ranks
+_FEW_LEVELS = 12  # the functions then hold all there is
+_FEW_ROWS_OF_PAIR, _FEW_ROWS = 300, 2000  # up to which KSG sees more than the cheaper looks
+
+
+class Scan:
+    def __init__(self, setting: Setting) -> None:
+        sample = setting.sample
+        self._correlations = correlations_of(setting)
+        looks = _STRAIGHT | _CURVED
+        masks = {look: mask for look in looks if (mask := self._correlations.pairs(*look)).any()}
+        self._masks = np.array(list(masks.values())).T
+        weights = [_STRONGEST_RAW_PAIR, *map(looks.__getitem__, masks)]
+        self.seconds = sample.n * (20 + len(self._masks) / 10) * 1e-9
+
+        # Fine looks would take drift, or what a cell leaves of a condition, for dependence.
+        sides = sample.axes[:2]
+        is_pair = len(sample.x) == len(sample.y) == 1
+        is_table = is_pair and all(
+            origin.levels and len(origin.levels.counts) <= _FEW_LEVELS
+            for origin in sample.origins[:2]
+        )
+        self._trails, self._neighbours = [], None
+        if setting.condition is None and not is_table and not setting.courses:
+            self._trails = [_trail(sample, axes, setting.strata) for axes in sides]
+            weights.append(_CLOSENESS)
+            if KSG().min_rows <= sample.n <= (_FEW_ROWS_OF_PAIR if is_pair else _FEW_ROWS):
+                self._neighbours = Reestimation(sample, KSG())
+                self.seconds += self._neighbours.seconds
+                weights.append(_NEIGHBOURS)
+        straight, others = np.split(np.array(weights), [1 + len(_STRAIGHT)])
+        self._weights = np.append(
+            straight * _STRAIGHT_SHARE / straight.sum(),
+            others * (1 - _STRAIGHT_SHARE) / others.sum(),
+        )
+
+    def measure(self, orders: Rows) -> Floats:
+        """As (resample, look), each like a χ² variable."""
+        squares = self._correlations.squared(orders)
+        looks = [squares[:, self._masks[:, 0] > 0].max(axis=1), squares @ self._masks]
+        if self._trails:
+            (x, x_path), (y, y_path) = self._trails
+            looks.append(np.zeros(len(orders)))
+            add_closeness(y, orders.take(x_path, axis=1), _REACH, _BLUR, looks[-1])
+            add_closeness(x, inverses(orders).take(y_path, axis=1), _REACH, _BLUR, looks[-1])
+        if self._neighbours:
+            looks.append(np.exp(self._neighbours.measure(orders)))
+        return np.column_stack(looks)
+
+    def score(self, measured: Floats) -> Floats:
+        """Minus the log of the mean p-value. The first row of `measured` is the data's own."""
+        roots = np.cbrt(measured)  # nearly normal, by Wilson and Hilferty
+        # Both sides are orthogonal to the regression until they are resampled.
+        roots[0] *= np.cbrt(self._correlations.freedom_left)
+        centres = roots.mean(axis=0)
+        deviations = (roots - centres) / (roots.std(axis=0) + 1e-4 * centres + 1e-3)
+        surprises = np.log(self._weights) - special.log_ndtr(-deviations)
+        return np.asarray(np.logaddexp.reduce(surprises, axis=1))
+
+
+def _trail(sample: Sample, axes: list[int], strata: Integers) -> tuple[Floats, Integers]:
+    """The rows as labels and ranks, and a path through them that takes short steps."""
+    labels, ranks = [], []
+    for axis in axes:
+        if sample.origins[axis].is_category:
+            labels.append(sample.codes(axis))
+        else:
+            ranks.append(inverses(sample.joint[axis].order[None])[0] / sample.n)
+    cells = combine([strata, *labels], sample.n)
+    if len(ranks) > 1:
+        cells = halve(cells, np.array(ranks), 1)
+    return np.array([*labels, *ranks], np.float64), np.lexsort([*ranks[:1], cells])

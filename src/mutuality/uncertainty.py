@@ -1,0 +1,106 @@
+"""Error bars: a cheap standard error, and an interval from estimates on halves of the rows.
+
+A half never repeats a row, since a copy would be its own nearest neighbour.
+"""
+
+import copy
+import math
+from collections.abc import Callable
+from functools import cached_property
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from mutuality.arrays import Floats, Rows
+from mutuality.data.sample import Sample
+from mutuality.estimators.finding import Finding, local_values
+from mutuality.parallel import Workers
+
+_SPLITS, _BLOCKS = 6, 16  # a series is dealt out in whole blocks
+
+# Fitted for coverage and width on the families that the default was designed on.
+_WEIGHT_OF_STDERR, _WEIGHT_OF_HALVES = 0.3, 1.1  # above 1 in all, since both are noisy
+_STILL_TO_COME, _CHANCE, _MOST = 3.0, 0.4, 8.0  # the last two in standard errors
+_NEIGHBOURS_LOW, _NEIGHBOURS_HIGH = 2.2, 0.5  # their bias at edges and on ridges, in their noise
+
+
+def standard_error(local: Floats, value: float, noise: float, is_series: bool) -> float:
+    """From the spread of the pointwise values, and the `noise` of a fit that they do not show."""
+    n = len(local)
+    variance = max(float(np.einsum("i,i", local, local)) / n - value * value, 0.0) / n + noise**2
+    return math.sqrt(variance * (_memory(local - value) if is_series else 1.0))
+
+
+def _memory(centred: Floats) -> float:
+    """The rows that count as one: Geyer's (1992) sum of autocorrelations, until they die out."""
+    n = len(centred)
+    covariances = np.fft.irfft(np.abs(np.fft.rfft(centred, 2 * n)) ** 2)[: n - n % 2]
+    pairs = covariances[::2] + covariances[1::2]
+    total = np.minimum.accumulate(pairs).clip(0).sum()
+    return max(float(2 * total / covariances[0]) - 1, 1.0) if covariances[0] > 0 else 1.0
+
+
+class Halves(NamedTuple):
+    """What it takes to estimate again on half of the rows."""
+
+    sample: Sample
+    measure: Callable[[Sample], Floats | Finding]
+    offsets: Floats | float  # to add to each row's pointwise value
+    least_rows: int
+    is_series: bool
+
+    def estimates(self) -> Floats | None:
+        """As (split, half), or None if half of the rows are too few."""
+        n = self.sample.n
+        if n // 2 < max(self.least_rows, _BLOCKS // 2):
+            return None
+        rows = np.arange(n, dtype=np.uint32) if self.is_series else self.sample.canonical_rows()
+        blocks = np.arange(n) * _BLOCKS // n if self.is_series else np.arange(n)
+        rng = np.random.default_rng(self.sample.seed)
+        sides = [(rng.permutation(blocks[-1] + 1) % 2).take(blocks) for _ in range(_SPLITS)]
+        halves = [rows[side == half] for side in sides for half in (0, 1)]
+        try:
+            with copy.copy(self.sample.workers) as workers:
+                return np.reshape(workers.map(self._estimate, halves, n * 1e-7), (_SPLITS, 2))
+        except ValueError:  # the estimator refuses a half
+            return None
+
+    def _estimate(self, rows: Rows) -> float:
+        local = local_values(self.measure(self.sample.take(rows)._replace(workers=Workers(1))))
+        return float(np.mean(local + np.broadcast_to(self.offsets, self.sample.n).take(rows)))
+
+
+class Margins:
+    """How far an interval reaches from the value. The work waits until one is asked for."""
+
+    def __init__(self, halves: Halves | None, leaning: float, missed_side: int) -> None:
+        """`missed_side` is 1 if missed structure leaves the value low, -1 if high, else 0."""
+        self._halves, self._leaning, self._missed_side = halves, leaning, missed_side
+
+    @cached_property
+    def _estimates(self) -> Floats | None:
+        return self._halves and self._halves.estimates()
+
+    def at(self, level: float, value: float, stderr: float) -> tuple[float, float]:
+        """Below and above, in nats."""
+        z = NormalDist().inv_cdf((1 + level) / 2)
+        if (estimates := self._estimates) is None:
+            return z * stderr, z * stderr
+        # Two halves differ by twice the standard error of the whole.
+        of_halves = float(np.square(np.diff(estimates)).mean()) / 4
+        spread = math.sqrt(_WEIGHT_OF_STDERR * stderr**2 + _WEIGHT_OF_HALVES * of_halves)
+        if not self._missed_side:
+            return z * spread, z * spread
+        # Bias fades slowly with n, so several times the last doubling's gain may still be to come.
+        to_come = _STILL_TO_COME * (value - float(estimates.mean())) * self._missed_side
+        more, less = (
+            min(max(u - _CHANCE * spread, 0), _MOST * spread) for u in (to_come, -to_come)
+        )
+        more += _NEIGHBOURS_LOW * self._leaning
+        # Rows that are close in time pass for structure.
+        less = _NEIGHBOURS_HIGH * self._leaning + less * bool(
+            self._halves and self._halves.is_series
+        )
+        below, above = (less, more)[:: self._missed_side]
+        return z * spread + below, z * spread + above
