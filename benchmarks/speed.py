@@ -61,10 +61,10 @@ def jobs():
     name = "KSG, two scalars given two more, n = 20,000"
     yield Job(name, partial(conditional, 20_000), 3, call.our_ksg, conditions, 5)
     peer = {"tigramite": partial(call.tigramite_test, knn=call.K, transform="standardize")}
-    for estimator in ("auto", "ksg"):
+    for estimator, target in [("auto", 20), ("ksg", None)]:
         name = f"Conditional test, {estimator}, n = 1,000, 199 resamples"
         ours = partial(call.our_test, estimator=estimator)
-        yield Job(name, partial(conditional, 1000), 2, ours, peer, 20)
+        yield Job(name, partial(conditional, 1000), 2, ours, peer, target)
     name = "Classical kernel, n = 10,000"
     yield Job(name, partial(pair, 10_000), 2, call.our_kernel, {"SciPy": call.scipy_kernel}, 15)
     for n, repeats in [(200, 20), (10_000, 3)]:

@@ -45,7 +45,7 @@ def saved(tmp_path):
 
 def test_results_go_to_stdout_and_notes_to_stderr():
     run = mi(PENGUINS, *PAIR)
-    assert f"{EXPECTED:.3f} nats" in run.stdout
+    assert f"{EXPECTED:.3f} ± " in run.stdout
     assert "Left out 2 of 344 rows" in run.stderr
     assert "note" not in run.stdout
 

@@ -191,7 +191,7 @@ def test_the_result():
     assert float(bits) == pytest.approx(nats.value / math.log(2))
     assert bits.local.mean() == pytest.approx(bits.value)
     assert bits.correlation == pytest.approx(nats.correlation)
-    assert repr(bits) == f"{bits.value:.3f} bits (n = 200, auto)"
+    assert repr(bits) == f"{bits.value:.3f} ± {bits.stderr:.3f} bits (n = 200, auto)"
     assert json.loads(json.dumps(bits.to_dict()))["value"] == bits.value
     with pytest.raises(AttributeError):
         bits.value = 0

@@ -8,27 +8,37 @@ if TYPE_CHECKING:
     from mutuality.measures import entropy, mutual_info
     from mutuality.results import Estimate, IndependenceTest, MutualInfo
     from mutuality.significance import independence_test
+    from mutuality.tables.matrix import pairwise, rank_features
+    from mutuality.tables.results import Matrix, Ranking, Selection
+    from mutuality.tables.selection import select_features
 
 __version__ = "0.1.0.dev0"
 __all__ = [
     "Estimate",
     "IndependenceTest",
+    "Matrix",
     "MutualInfo",
+    "Ranking",
+    "Selection",
     "datasets",
     "entropy",
     "estimators",
     "independence_test",
     "mutual_info",
+    "pairwise",
+    "rank_features",
+    "select_features",
 ]
 
-_HOMES = {
-    "entropy": "measures",
-    "mutual_info": "measures",
-    "independence_test": "significance",
-    "Estimate": "results",
-    "IndependenceTest": "results",
-    "MutualInfo": "results",
+_MEMBERS = {
+    "measures": ("entropy", "mutual_info"),
+    "results": ("Estimate", "IndependenceTest", "MutualInfo"),
+    "significance": ("independence_test",),
+    "tables.matrix": ("pairwise", "rank_features"),
+    "tables.results": ("Matrix", "Ranking", "Selection"),
+    "tables.selection": ("select_features",),
 }
+_HOMES = {name: module for module, names in _MEMBERS.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:

@@ -17,7 +17,7 @@ from mutuality.estimators import Auto, Estimator, Finding, Sample, resolve
 from mutuality.parallel import Workers
 from mutuality.results import Estimate, MutualInfo
 from mutuality.settings import require_number
-from mutuality.uncertainty import Halves, Margins, standard_error
+from mutuality.uncertainty import Halves, Margins, mean_and_error, memory
 
 Result = TypeVar("Result", bound=Estimate)
 
@@ -65,7 +65,7 @@ def mutual_info(
         >>> rng = np.random.default_rng(0)
         >>> x, noise = rng.normal(size=(2, 10_000))
         >>> mutual_info(x, x + noise)  # the truth is log(2) / 2 = 0.347
-        0.341 nats (n = 10,000, auto)
+        0.341 ± 0.007 nats (n = 10,000, auto)
     """
     method = resolve(estimator)
     require_number("base", base, above=1)
@@ -97,7 +97,7 @@ def entropy(
     Example:
         >>> x = np.random.default_rng(0).normal(size=10_000)
         >>> entropy(x)  # the truth is log(2πe) / 2 = 1.419
-        1.417 nats (n = 10,000, auto)
+        1.417 ± 0.007 nats (n = 10,000, auto)
     """
     method = resolve(estimator)
     require_number("base", base, above=1)
@@ -135,8 +135,8 @@ def _estimate(
     nats = measure(data.sample) if measure else np.zeros(data.n)
     found = nats if isinstance(nats, Finding) else Finding(nats, estimator.name)
     local = found.local if log_units is None else found.local + log_units
-    value = float(local.sum()) / data.n
-    stderr = estimator.spread_factor * standard_error(local, value, found.noise, data.is_series)
+    value, stderr = mean_and_error(local, float(found.noise))
+    stderr *= estimator.spread_factor * (math.sqrt(memory(local - value)) if data.is_series else 1)
     offsets = 0.0 if log_units is None else log_units
     halves = measure and Halves(data.sample, measure, offsets, estimator.min_rows, data.is_series)
     missed_side = (1 if result is MutualInfo else -1) * isinstance(estimator, Auto)

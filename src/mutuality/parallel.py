@@ -8,7 +8,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -34,14 +34,30 @@ class Workers:
             require_integer("workers", count, at_least=1)
         self._requested = count
         self._pool: ThreadPoolExecutor | None = None
+        self._stopped: list[bool] = []  # shared with those that `within` makes
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, error: object, *details: object) -> None:
+        if error:  # such as Ctrl-C: running threads give up at their next step
+            self._stopped.append(True)
         if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+            self._pool.shutdown(wait=not error, cancel_futures=True)
         self._pool = None
+
+    def within(self) -> "Workers":
+        """For one item of a `map`: no more threads, and it stops when this does."""
+        inner = Workers(1)
+        inner._stopped = self._stopped
+        return inner
+
+    def afresh(self) -> "Workers":
+        return Workers(self._requested)
+
+    def require_running(self) -> None:
+        if self._stopped:
+            raise CancelledError
 
     @property
     def count(self) -> int:
@@ -52,7 +68,11 @@ class Workers:
     ) -> list[Result]:
         """Apply `function` to every item. `seconds_each` need only be a rough guess."""
         if len(items) * seconds_each < _SECONDS_WORTH_THREADS or min(len(items), self.count) < 2:
-            return [function(item) for item in items]
+            results = []
+            for item in items:
+                self.require_running()
+                results.append(function(item))
+            return results
         self._pool = self._pool or ThreadPoolExecutor(self.count, "mutuality")
         return list(self._pool.map(function, items))
 
@@ -61,6 +81,7 @@ class Workers:
     ) -> None:
         """Call `kernel(*arguments, start, stop)` on chunks that together cover `range(size)`."""
         if seconds < _SECONDS_WORTH_THREADS:
+            self.require_running()
             kernel(*arguments, 0, size)
             return
         wanted = max(seconds / _SECONDS_PER_CHUNK, _CHUNKS_PER_WORKER * self.count)

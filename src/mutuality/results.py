@@ -3,12 +3,26 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from mutuality import plots
 from mutuality.arrays import Floats
 from mutuality.settings import require_share
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _UNITS = {math.e: "nats", 2: "bits", 10: "hartleys"}
+
+
+def unit_of(base: float) -> str:
+    return _UNITS.get(base, f"base-{base:g} units")
+
+
+def correlation_of(information: Floats | float, base: float) -> Any:
+    return np.sqrt(np.abs(np.expm1(-2 * math.log(base) * np.maximum(information, 0))))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +69,7 @@ class Estimate:
 
     @property
     def unit(self) -> str:
-        return _UNITS.get(self.base, f"base-{self.base:g} units")
+        return unit_of(self.base)
 
     def __float__(self) -> float:
         return self.value
@@ -82,8 +96,11 @@ class MutualInfo(Estimate):
     @property
     def correlation(self) -> float:
         """√(1 - e^(-2I)), from 0 to 1. For a Gaussian pair it is the size of Pearson's r."""
-        nats = max(self.value * math.log(self.base), 0.0)
-        return math.sqrt(abs(math.expm1(-2 * nats)))
+        return float(correlation_of(self.value, self.base))
+
+    def plot(self, x: Any, y: Any, ax: "Axes | None" = None) -> "Axes":
+        """A scatter of the two columns that were measured, coloured by `local`."""
+        return plots.pointwise(self, x, y, ax)
 
     def to_dict(self) -> dict[str, Any]:
         return {"value": self.value, "correlation": self.correlation} | super().to_dict()

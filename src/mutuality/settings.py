@@ -1,9 +1,11 @@
 """Checks on settings, worded the same way everywhere."""
 
 import difflib
+import importlib
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import Any
 
 
 def require_integer(name: str, value: object, *, at_least: int) -> None:
@@ -32,6 +34,15 @@ def require_choice(name: str, value: object, choices: Collection[object]) -> Non
         raise ValueError(
             f"{name} must be one of {listed}, not {value!r}.{suggestion(value, choices)}"
         )
+
+
+def import_extra(module: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"this needs {module}. In the clone of mutuality, run: pip install '.[{extra}]'"
+        ) from error
 
 
 def suggestion(typed: object, choices: Collection[object]) -> str:

@@ -3,7 +3,6 @@
 A half never repeats a row, since a copy would be its own nearest neighbour.
 """
 
-import copy
 import math
 from collections.abc import Callable
 from functools import cached_property
@@ -15,6 +14,7 @@ import numpy as np
 from mutuality.arrays import Floats, Rows
 from mutuality.data.sample import Sample
 from mutuality.estimators.finding import Finding, local_values
+from mutuality.numerics.jit import kernel, summing_kernel
 from mutuality.parallel import Workers
 
 _SPLITS, _BLOCKS = 6, 16  # a series is dealt out in whole blocks
@@ -25,14 +25,25 @@ _STILL_TO_COME, _CHANCE, _MOST = 3.0, 0.4, 8.0  # the last two in standard error
 _NEIGHBOURS_LOW, _NEIGHBOURS_HIGH = 2.2, 0.5  # their bias at edges and on ridges, in their noise
 
 
-def standard_error(local: Floats, value: float, noise: float, is_series: bool) -> float:
-    """From the spread of the pointwise values, and the `noise` of a fit that they do not show."""
-    n = len(local)
-    variance = max(float(np.einsum("i,i", local, local)) / n - value * value, 0.0) / n + noise**2
-    return math.sqrt(variance * (_memory(local - value) if is_series else 1.0))
+@summing_kernel
+def mean_and_error(local: Floats, noise: float) -> tuple[float, float]:
+    """The error is from the spread of the values, and the `noise` of a fit that they hide."""
+    total = squares = 0.0
+    for row in range(len(local)):
+        total += local[row]
+    mean = total / len(local)
+    for row in range(len(local)):
+        squares += (local[row] - mean) ** 2
+    return mean, math.sqrt(squares / len(local) ** 2 + noise**2)
 
 
-def _memory(centred: Floats) -> float:
+@kernel
+def means_and_errors(local: Floats, noises: Floats, out: Floats) -> None:
+    for pair in range(len(local)):
+        out[pair, 0], out[pair, 1] = mean_and_error(local[pair], noises[pair])
+
+
+def memory(centred: Floats) -> float:
     """The rows that count as one: Geyer's (1992) sum of autocorrelations, until they die out."""
     n = len(centred)
     covariances = np.fft.irfft(np.abs(np.fft.rfft(centred, 2 * n)) ** 2)[: n - n % 2]
@@ -61,7 +72,7 @@ class Halves(NamedTuple):
         sides = [(rng.permutation(blocks[-1] + 1) % 2).take(blocks) for _ in range(_SPLITS)]
         halves = [rows[side == half] for side in sides for half in (0, 1)]
         try:
-            with copy.copy(self.sample.workers) as workers:
+            with self.sample.workers.afresh() as workers:
                 return np.reshape(workers.map(self._estimate, halves, n * 1e-7), (_SPLITS, 2))
         except ValueError:  # the estimator refuses a half
             return None

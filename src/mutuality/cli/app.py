@@ -1,31 +1,29 @@
-"""The commands and their options."""
+"""The commands. Each imports its work when it runs, so that --help is quick."""
 
-import dataclasses
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import mutuality
-from mutuality.cli.output import Format, emit, say
-from mutuality.cli.spelling import Spelling
-from mutuality.parallel import Workers
-from mutuality.settings import require_integer, require_number
+from mutuality.cli.options import Shared, with_shared_options
+from mutuality.cli.output import say
 
 if TYPE_CHECKING:
-    from mutuality.estimators import Estimator
-
-BAD_DATA, BAD_USAGE = 1, 2
+    from mutuality.cli.job import Job
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
-def _file_option(text: str, metavar: str | None = None) -> Any:
-    return Option(help=text, metavar=metavar, rich_help_panel="Reading the file (usually detected)")
+def _columns(text: str, *flags: str) -> Any:
+    return Option(*flags, metavar="COLUMN", help=text)
+
+
+Exclude = Annotated[list[str] | None, _columns("Leave this column out.")]
+Only = Annotated[list[str] | None, _columns("Use this column, and not all.", "--columns")]
+Target = Annotated[list[str], _columns("Repeat for several columns, taken together.")]
+Tests = Annotated[bool, Option("--test", help="Add p-values, and q-values for false discoveries.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -44,106 +42,98 @@ def main(
 
 
 @app.command()
+@with_shared_options
 def mi(
-    file: Annotated[Path, Argument(help="Delimited text, plain or .gz; - for standard input.")],
-    x: Annotated[list[str], Option("-x", metavar="COLUMN", help="Repeat for several columns.")],
-    y: Annotated[list[str], Option("-y", metavar="COLUMN", help="Repeat for several columns.")],
-    given: Annotated[list[str] | None, Option(metavar="COLUMN", help="Condition on this.")] = None,
-    estimator: Annotated[
-        str,
-        Option(
-            metavar="NAME",
-            help="auto, ksg, zhu-basic, zhu-mixed, zhu-ensemble, kde-mcd, kde-mve, kde-classical, "
-            "gaussian, gaussian-copula or counts.",
-        ),
-    ] = "auto",
-    k: Annotated[int | None, Option("-k", help="Neighbours, for ksg and zhu-basic.")] = None,
-    base: Annotated[float, Option(help="Of the logarithm; 2 for bits.", show_default="e")] = math.e,
-    categorical: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Read this column as labels.")
-    ] = None,
-    period: Annotated[
-        list[str] | None, Option(metavar="COLUMN=TURN", help="This column is an angle: wind=360.")
-    ] = None,
-    duplicates: Annotated[
-        Literal["auto", "keep", "drop"], Option(help="What to do with repeated rows.")
-    ] = "auto",
-    seed: Annotated[int, Option(help="For tie-breaking and fitting.")] = 0,
-    workers: Annotated[int | None, Option(help="The most threads to use.")] = None,
-    style: Annotated[Format, Option("--format", help="By default, as -o's name ends.")] = None,
-    output: Annotated[Path | None, Option("-o", "--output", help="Write to this file.")] = None,
-    sep: Annotated[str | None, _file_option(r"The separator; \t for a tab.", "CHAR")] = None,
-    decimal: Annotated[Literal[".", ","] | None, _file_option("The decimal mark.")] = None,
-    dates: Annotated[Literal["dmy", "mdy"] | None, _file_option("Day or month first.")] = None,
-    skip: Annotated[int | None, _file_option("Lines above the header.", "LINES")] = None,
-    encoding: Annotated[str | None, _file_option("Such as utf-8 or cp1252.", "NAME")] = None,
-    missing: Annotated[
-        list[str] | None, _file_option("A value that means missing.", "TEXT")
-    ] = None,
+    options: Shared,
+    x: Annotated[list[str], _columns("Repeat for several columns.", "-x")],
+    y: Annotated[list[str], _columns("Repeat for several columns.", "-y")],
+    interval: Annotated[bool, Option("--interval", help="Add a 95% interval.")] = False,
+    test: Annotated[bool, Option("--test", help="Add a p-value for independence.")] = False,
+    resamples: Annotated[int, Option(min=1, help="For --test.")] = 999,
+    groups: Annotated[list[str] | None, _columns("For --test: permute within these.")] = None,
 ) -> None:
     """Estimate the mutual information between columns of a table."""
-    from mutuality.cli.table import UnknownColumnError, read_columns  # noqa: PLC0415 (fast --help)
-
-    with _exit_on((ValueError, TypeError), BAD_USAGE):
-        method = _estimator(estimator, k)
-        require_number("--base", base, above=1)
-        require_integer("--seed", seed, at_least=0)
-        Workers(workers)  # refuses an impossible count before the file is read
-        periods = dict(map(_period, period or []))
-        spelling = Spelling(sep, decimal, dates, skip, encoding, missing or [])
-        if output and output.exists() and file.exists() and output.samefile(file):
-            raise ValueError("-o names the input file, which it would overwrite")
-    with _exit_on((ValueError, OSError), BAD_DATA), _exit_on((UnknownColumnError,), BAD_USAGE):
-        groups = {"x": x, "y": y} | ({"given": given} if given else {})
-        columns, notes = read_columns(file, groups, categorical or [], spelling)
-        say(notes)
-        result = mutuality.mutual_info(
-            columns["x"],
-            columns["y"],
-            given=columns.get("given"),
-            estimator=method,
-            base=base,
-            period={_column(name, columns): turn for name, turn in periods.items()} or None,
-            duplicates=duplicates,
-            rng=seed,
-            workers=workers,
+    job = _job(options, [*x, *y, *(groups or [])])
+    sides = job.columns(x), job.columns(y)
+    keywords = job.keywords(*sides)
+    result = mutuality.mutual_info(*sides, base=options.base, **keywords)
+    say(result.notes)
+    tables = {"x": sides[0], "y": sides[1], "given": keywords["given"]}
+    record = {role: _one_or_many(table) for role, table in tables.items() if table}
+    record |= result.to_dict() | {"notes": [*job.notes, *result.notes]}
+    if interval:
+        record["low"], record["high"] = result.interval()
+    if test:
+        within = job.columns(groups or []) or None
+        found = mutuality.independence_test(
+            *sides, groups=within, n_resamples=resamples, **keywords
         )
-        say(result.notes)
-        names = {role: _one_or_many(block.dtype.names) for role, block in columns.items()}
-        emit(names | result.to_dict() | {"notes": [*notes, *result.notes]}, style, output)
+        record |= {"pvalue": found.pvalue, "null": found.null, "n_resamples": found.n_resamples}
+    options.destination.write_record(record, lambda: result.plot(*sides))
 
 
-def _estimator(name: str, k: int | None) -> "Estimator":
-    method = mutuality.estimators.resolve(name.lower())
-    if k is None:
-        return method
-    if not hasattr(method, "k"):
-        raise ValueError(f"{method.name} has no setting -k; add --estimator ksg")
-    return dataclasses.replace(method, k=k)  # type: ignore[type-var]
+@app.command()
+@with_shared_options
+def matrix(
+    options: Shared,
+    only: Only = None,
+    exclude: Exclude = None,
+    test: Tests = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Estimate it for every pair of columns."""
+    job = _job(options, [], only, exclude or [])
+    job.report(mutuality.pairwise, [job.features], scheduler, test=test)
 
 
-def _period(text: str) -> tuple[str, float]:
-    name, _, turn = text.rpartition("=")
-    try:
-        return name, float(turn)
-    except ValueError:
-        raise ValueError(f"--period must look like wind=360, not {text!r}") from None
+@app.command()
+@with_shared_options
+def rank(
+    options: Shared,
+    target: Target,
+    only: Only = None,
+    exclude: Exclude = None,
+    test: Tests = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Order the columns by how much each tells about a target."""
+    job = _job(options, target, only, exclude or [])
+    job.report(mutuality.rank_features, [job.features, job.columns(target)], scheduler, test=test)
 
 
-def _column(typed: str, columns: dict[str, Any]) -> str | int:
-    names = (name for block in columns.values() for name in block.dtype.names)
-    return next((str(name) for name in names if name.casefold() == typed.casefold()), typed)
+@app.command()
+@with_shared_options
+def select(
+    options: Shared,
+    target: Target,
+    only: Only = None,
+    exclude: Exclude = None,
+    n_features: Annotated[
+        int | None,
+        Option(
+            "-n",
+            "--n-features",
+            min=1,
+            show_default="all that add something",
+            help="How many to pick.",
+        ),
+    ] = None,
+    criterion: Annotated[Literal["cmi", "jmi", "mrmr"], Option(help="What to pick by.")] = "cmi",
+    scheduler: Scheduler = None,
+) -> None:
+    """Pick the columns that together tell most about a target, without repeats."""
+    job = _job(options, target, only, exclude or [])
+    tables = [job.features, job.columns(target)]
+    job.report(
+        mutuality.select_features, tables, scheduler, n_features=n_features, criterion=criterion
+    )
 
 
-def _one_or_many(names: Any) -> str | list[str]:
-    return str(names[0]) if len(names) == 1 else list(names)
+def _job(*arguments: Any) -> "Job":
+    from mutuality.cli.job import Job  # noqa: PLC0415
+
+    return Job(*arguments)
 
 
-@contextmanager
-def _exit_on(errors: tuple[type[Exception], ...], code: int) -> Iterator[None]:
-    try:
-        yield
-    except errors as error:
-        is_file = isinstance(error, OSError) and error.filename
-        say([f"{error.filename}: {error.strerror}" if is_file else str(error)], kind="error")  # type: ignore[attr-defined]
-        raise typer.Exit(code) from None
+def _one_or_many(table: dict[str, Any]) -> Any:
+    return next(iter(table)) if len(table) == 1 else list(table)

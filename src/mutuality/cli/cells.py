@@ -4,7 +4,7 @@ import datetime
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -60,16 +60,16 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 def parse_column(
     name: str,
     cells: list[str],
-    lines: list[int],
+    lines: Sequence[int],
     decimal: str | None,
     spelling: Spelling,
     as_labels: bool,
     notes: list[str],
 ) -> Any:
     """Floats or objects, with NaN or None for missing. Stray cells are missing too, and noted."""
-    if decimal != "," and not (as_labels or spelling.missing):
-        with suppress(ValueError):  # the usual case, several times faster
-            return np.array(cells, np.float64)
+    if not as_labels:
+        with suppress(ValueError):
+            return _plain_numbers(cells, decimal, spelling.missing)
     counts = Counter(cells or [""])
     signs = set() if as_labels or "+" in counts else _MISSING_SIGNS
     present = [c for c in counts if c not in signs and not _is_missing(c, spelling.missing)]
@@ -91,6 +91,22 @@ def parse_column(
     return np.array([values.get(cell) for cell in cells], object)
 
 
+def sentinels(markers: list[str]) -> list[float]:
+    """The markers of missing that are numbers."""
+    return [number for marker in markers if (number := _number(marker, ".")) is not None]
+
+
+def _plain_numbers(cells: list[str], decimal: str | None, markers: list[str]) -> Any:
+    """The usual case, many times faster. Anything unusual raises a ValueError."""
+    blank = _MISSING.union(markers, map(str.upper, _MISSING))
+    cells = ["nan" if cell in blank else cell for cell in cells]
+    if decimal == ",":
+        cells = [cell.replace(".", "?").replace(",", ".") for cell in cells]
+    numbers = np.array(cells, np.float64)
+    numbers[np.isin(numbers, sentinels(markers))] = np.nan
+    return numbers
+
+
 def _are_labels(counts: Counter[str], present: list[str], read: dict[str, Any]) -> bool:
     """Whether the cells that are no numbers or dates are too many to be strays."""
     unread = sum(counts[cell] for cell in present if cell not in read) / counts.total()
@@ -102,8 +118,7 @@ def _are_labels(counts: Counter[str], present: list[str], read: dict[str, Any]) 
 def _is_missing(cell: str, markers: list[str]) -> bool:
     if cell.casefold() in _MISSING or cell in markers or _SPREADSHEET_ERROR.fullmatch(cell):
         return True
-    sentinels = {_number(marker, ".") for marker in markers} - {None}
-    return bool(sentinels and sentinels & {_number(cell, "."), _number(cell, ",")})
+    return any(one in (_number(cell, "."), _number(cell, ",")) for one in sentinels(markers))
 
 
 def _number(cell: str, mark: str) -> float | None:

@@ -6,85 +6,127 @@ Names from a file are data: no terminal, markup or spreadsheet may act on them.
 import csv
 import io
 import json
+import math
 import os
 import sys
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from mutuality.listing import aligned, cell_text, printable
 
 Format = Literal["table", "csv", "json"] | None
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_DOTS_PER_INCH = 120
 
 
 def say(messages: Iterable[str], kind: str = "note") -> None:
     for message in messages:
-        print(f"{kind}: {_printable(message)}", file=sys.stderr)
+        print(f"{kind}: {printable(message)}", file=sys.stderr)
 
 
-def emit(record: dict[str, Any], style: Format, path: Path | None) -> None:
-    chosen = style or (path.suffix.lower().lstrip(".") if path else "table")
-    if chosen == "json":
-        text = json.dumps(record, allow_nan=False) + "\n"
-    else:
-        cells = {name: _flatten(value) for name, value in record.items() if name != "notes"}
-        text = _as_csv(cells) if chosen == "csv" else _as_table(cells, for_terminal=not path)
-    if path:
-        _write_whole(path, text)
-    else:
-        sys.stdout.write(text)
+@dataclass
+class Destination:
+    style: Format
+    path: Path | None
+    picture: Path | None
+
+    def require_apart_from(self, source: Path) -> None:
+        if self.picture and self.picture.suffix.lower() not in _PICTURES:
+            raise ValueError(f"--plot must end in one of {', '.join(_PICTURES)}")
+        if self.path and self.picture and self.path.resolve() == self.picture.resolve():
+            raise ValueError("-o and --plot name the same file")
+        for flag, path in (("-o", self.path), ("--plot", self.picture)):
+            if path and path.exists() and source.exists() and path.samefile(source):
+                raise ValueError(f"{flag} names the input file, which it would overwrite")
+
+    def write_record(self, record: dict[str, Any], draw: Callable[[], Any]) -> None:
+        finite = {name: None if cell == math.inf else cell for name, cell in record.items()}
+        cells = {
+            name: ", ".join(cell) if isinstance(cell, list) else cell
+            for name, cell in record.items()
+            if name != "notes"
+        }
+        forms = {
+            "json": lambda: json.dumps(finite, allow_nan=False) + "\n",
+            "csv": lambda: _as_csv([cells, cells.values()]),
+            "table": lambda: _as_lines(cells),
+        }
+        self._write(forms, draw)
+
+    def write_listing(self, result: Any) -> None:
+        def rows() -> list[Any]:
+            columns = result.to_dict()
+            return [list(columns), *zip(*columns.values(), strict=True)]
+
+        def as_json() -> str:
+            names, *records = rows()
+            objects = [
+                dict(zip(names, record, strict=True), unit=result.unit) for record in records
+            ]
+            return json.dumps(objects, allow_nan=False) + "\n"
+
+        forms = {"json": as_json, "csv": lambda: _as_csv(rows())}
+        self._write(forms | {"table": lambda: result.to_text(sys.maxsize) + "\n"}, result.plot)
+
+    def _write(self, forms: dict[str, Callable[[], str]], draw: Callable[[], Any]) -> None:
+        chosen = self.style or (self.path.suffix.lower().lstrip(".") if self.path else "table")
+        text = forms.get(chosen, forms["table"])()
+        if self.picture:
+            _write_whole(self.picture, _drawn(draw, self.picture.suffix[1:].lower()))
+        if self.path:
+            _write_whole(self.path, text.encode())
+        else:
+            sys.stdout.write(text)
 
 
-def _flatten(value: Any) -> Any:
-    text = ", ".join(value) if isinstance(value, list) else value
-    return _printable(text) if isinstance(text, str) else text
+def _drawn(draw: Callable[[], Any], kind: str) -> bytes:
+    import matplotlib  # noqa: PLC0415 (slow to import)
 
-
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
-def _as_csv(cells: dict[str, Any]) -> str:
-    values = [
-        f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
-        for value in cells.values()
-    ]
-    buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows([cells, values])
+    matplotlib.use("agg")
+    buffer = io.BytesIO()
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        draw().figure.savefig(buffer, format=kind, dpi=_DOTS_PER_INCH)
+    say(str(warning.message) for warning in caught[:1])  # such as letters that no font has
     return buffer.getvalue()
 
 
-def _as_table(cells: dict[str, Any], for_terminal: bool) -> str:
-    table = Table(box=box.SIMPLE, show_header=False, show_edge=False, pad_edge=False)
-    table.add_column(style="dim")
-    table.add_column(overflow="fold")
-    bound = "at least " if cells["lower_bound"] else ""
-    for name, value in cells.items():
-        text = f"{value:z.3f}" if isinstance(value, float) else str(value)
-        if name == "value":
-            table.add_row("information", Text(f"{bound}{text} {cells['unit']}", style="bold"))
-        elif name not in ("unit", "lower_bound"):
-            table.add_row(name, Text(text))
-    console = Console(force_terminal=None if for_terminal else False)
-    with console.capture() as capture:
-        console.print(table)
-    return "".join(line.rstrip() + "\n" for line in capture.get().splitlines())
+def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    return buffer.getvalue()
 
 
-def _write_whole(path: Path, text: str) -> None:
+def _inert(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)
+
+
+def _as_lines(cells: dict[str, Any]) -> str:
+    texts = {name: cell_text(name, cell) for name, cell in cells.items()}
+    bound, stderr, unit = cells["lower_bound"], texts.pop("stderr"), texts.pop("unit")
+    texts["value"] = f"{'at least ' * bound}{texts['value']} ± {stderr} {unit}"
+    del texts["lower_bound"]
+    if "low" in texts:
+        texts["95% interval"] = f"{texts.pop('low')} to {texts.pop('high')}"
+    names = ["information" if name == "value" else name for name in texts]
+    return aligned([names, list(texts.values())], [True, True]) + "\n"
+
+
+def _write_whole(path: Path, content: bytes) -> None:
     """Replace the file in one step, so that a failure leaves the old one as it was."""
     if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-        path.write_text(text, encoding="utf-8")
+        path.write_bytes(content)
         return
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(content)
         if target.exists():
             draft.chmod(target.stat().st_mode)
         draft.replace(target)

@@ -14,11 +14,14 @@ from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 from clevercsv import Detector
+from python_calamine import CalamineError, CalamineWorkbook
 
-from mutuality.cli.spelling import Spelling
+from mutuality.cli.spelling import Spelling, UsageError
+from mutuality.settings import suggestion
 
 # Left free to choose, the detector finds tables too unlike prose and takes ASCII for Japanese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_GZIP = b"\x1f\x8b"
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LINES_TO_SNIFF, _CHARACTERS_TO_SNIFF = 100, 50_000
 _SIGN = re.compile(r"\s*(#|%|//)")
@@ -65,9 +68,30 @@ def read_rows(path: Path, spelling: Spelling) -> Iterator[Row]:
         raise ValueError(f"{path} cannot be split into cells: {error}") from None
 
 
+def read_sheet(path: Path, spelling: Spelling, notes: list[str]) -> Iterator[Row]:
+    """The same for a workbook: of the sheet that is named, or else of the largest."""
+    try:
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        names = workbook.sheet_names
+        if spelling.sheet not in (None, *names):
+            hint = suggestion(spelling.sheet, names) or f" The sheets are {', '.join(names)}."
+            raise UsageError(f"there is no sheet {spelling.sheet!r}.{hint}")
+        sheets = map(workbook.get_sheet_by_name, [spelling.sheet] if spelling.sheet else names)
+        sheet = max(sheets, key=lambda one: one.height * one.width)
+    except CalamineError as error:
+        raise ValueError(f"{path} is not a whole workbook: {error}") from None
+    if len(names) > 1 and not spelling.sheet:
+        notes.append(f"Read the largest sheet, {sheet.name!r}. Name another with --sheet.")
+    for line, values in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        cells = [str(v).removesuffix(".0") if isinstance(v, float) else str(v) for v in values]
+        if line > (spelling.skip or 0) and "".join(cells).strip():
+            yield Row(line, cells, bool(_SIGN_ALONE.match(cells[0])) and not any(cells[1:]), True)
+
+
 def _read_text(path: Path, encoding: str | None) -> str:
     content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-    if path.suffix.lower() == ".gz":
+    if path.suffix.lower() == ".gz" or content.startswith(_GZIP):
         try:
             content = gzip.decompress(content)
         except (OSError, EOFError, zlib.error) as error:

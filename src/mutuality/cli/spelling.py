@@ -7,6 +7,10 @@ from typing import Literal
 from mutuality.settings import require_integer
 
 
+class UsageError(ValueError):
+    """The user asked for something that the file does not have."""
+
+
 @dataclass
 class Spelling:
     separator: str | None
@@ -14,6 +18,7 @@ class Spelling:
     dates: Literal["dmy", "mdy"] | None
     skip: int | None
     encoding: str | None
+    sheet: str | None
     missing: list[str]
 
     def __post_init__(self) -> None:

@@ -2,54 +2,55 @@
 
 import itertools
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from mutuality.cli.cells import decimal_mark, folded, is_measurement, parse_column
-from mutuality.cli.rows import Row, read_rows
-from mutuality.cli.spelling import Spelling
+from mutuality.cli.rows import Row
+from mutuality.cli.spelling import Spelling, UsageError
 from mutuality.settings import suggestion
 
-_ROWS_TO_INSPECT = 200
+_ROWS_TO_INSPECT, _CELLS_TO_INSPECT = 200, 20_000
 _NAMES_TO_LIST = 20
 
 
-class UnknownColumnError(ValueError):
-    """The user asked for a column that the file does not have."""
-
-
-def read_columns(
-    path: Path, groups: Mapping[str, Sequence[str]], labels: Sequence[str], spelling: Spelling
-) -> tuple[dict[str, Any], list[str]]:
-    """A structured array for each group of column names, and notes on how the file was read."""
-    rows = read_rows(path, spelling)
-    head = list(itertools.islice(rows, _ROWS_TO_INSPECT))
-    if all(row.is_comment for row in head):
-        raise ValueError(f"{path} holds no table")
-    notes: list[str] = []
-    asked = {folded(name) for group in groups.values() for name in group}
-    names, start = _find_header(head, asked, spelling.skip is not None, notes)
-    places = {role: [_locate(name, names) for name in group] for role, group in groups.items()}
-    label_places = [_locate(name, names) for name in labels]
-    wanted = sorted({place for group in places.values() for place in group})
-    lines, cells = _collect(itertools.chain(head[start:], rows), names, wanted)
-    decimal = spelling.decimal or decimal_mark(cell for row in head[start:] for cell in row.cells)
-    columns = {
-        place: parse_column(
-            names[place], column, lines, decimal, spelling, place in label_places, notes
+class TextTable:
+    def __init__(
+        self,
+        rows: Iterator[Row],
+        source: str,
+        asked: Sequence[str],
+        spelling: Spelling,
+        notes: list[str],
+    ) -> None:
+        head = list(itertools.islice(rows, _ROWS_TO_INSPECT))
+        if all(row.is_comment for row in head):
+            raise ValueError(f"{source} holds no table")
+        self._header, start = _find_header(
+            head, set(map(folded, asked)), spelling.skip is not None, notes
         )
-        for place, column in zip(wanted, cells, strict=True)
-    }
-    blocks = {}
-    for role, group in places.items():
-        fields = {names[place]: columns[place] for place in group}
-        blocks[role] = np.empty(len(lines), [(name, c.dtype) for name, c in fields.items()])
-        for name, column in fields.items():
-            blocks[role][name] = column
-    return blocks, notes
+        self.names = [name or f"column {place + 1}" for place, name in enumerate(self._header)]
+        self._rows = itertools.chain(head[start:], rows)
+        cells = (cell for row in head[start:] for cell in row.cells)
+        self._decimal = spelling.decimal or decimal_mark(itertools.islice(cells, _CELLS_TO_INSPECT))
+        self._spelling, self._notes = spelling, notes
+
+    def read(self, places: Sequence[int], labels: Collection[int]) -> dict[int, Any]:
+        """The columns at these places, but for those with neither a name nor a cell."""
+        lines, columns = _collect(self._rows, self._header, places)
+        return {
+            place: parse_column(
+                self.names[place],
+                cells,
+                lines,
+                self._decimal,
+                self._spelling,
+                place in labels,
+                self._notes,
+            )
+            for place, cells in zip(places, columns, strict=True)
+            if any(cells) or self._header[place] not in ("", str(place + 1))
+        }
 
 
 def _find_header(
@@ -80,16 +81,14 @@ def _find_header(
     if len(names) == width - 1 and could_be_names and any(_cell(row, width - 1) for row in body):
         notes.append("The header is one cell short, so the first column was taken for row names.")
         names.insert(0, "")  # R writes no name over its row names
-    return [name or f"column {place + 1}" for place, name in enumerate(names)], head.index(
-        header
-    ) + 1
+    return names, head.index(header) + 1
 
 
 def _has_names(row: Row, asked: set[str], width: int) -> bool:
     """Small numbers may be column positions, and match a row of data by chance."""
     are_positions = asked <= {str(place + 1) for place in range(width)} and bool(_cell(row, 0))
     is_full = not row.is_comment and len(row.cells) >= width - 1
-    return is_full and not are_positions and asked <= set(map(folded, row.cells))
+    return is_full and bool(asked) and not are_positions and asked <= set(map(folded, row.cells))
 
 
 def _first_data_row(head: list[Row], body: list[Row], width: int) -> int:
@@ -122,7 +121,7 @@ def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row.cells)
 
 
-def _locate(wanted: str, names: list[str]) -> int:
+def locate(wanted: str, names: list[str]) -> int:
     for plain in (str, folded):
         places = [place for place, name in enumerate(names) if plain(name) == plain(wanted)]
         if len(places) == 1:
@@ -134,15 +133,15 @@ def _locate(wanted: str, names: list[str]) -> int:
         suggestion(wanted, names)
         or f" The columns are {listed}. If not, see --sep, --skip and --encoding."
     )
-    raise UnknownColumnError(f"there is no column {wanted!r}.{hint}")
+    raise UsageError(f"there is no column {wanted!r}.{hint}")
 
 
 def _collect(
-    rows: Iterable[Row], names: list[str], wanted: list[int]
+    rows: Iterable[Row], names: list[str], wanted: Sequence[int]
 ) -> tuple[list[int], list[list[str]]]:
     """The line number of each row of data, and the cells of the wanted columns."""
     lines: list[int] = []
-    columns: list[list[str]] = [[] for _ in wanted]
+    kept: list[list[str]] = []
     for row in rows:
         if row.is_comment or row.cells == names:
             continue
@@ -153,6 +152,6 @@ def _collect(
                 "columns. Mend the line, or use --sep or --skip"
             )
         lines.append(row.line)
-        for column, place in zip(columns, wanted, strict=True):
-            column.append(_cell(row, place))
-    return lines, columns
+        cells = row.cells + [""] * (len(names) - len(row.cells))
+        kept.append([cells[place].strip() for place in wanted])
+    return lines, [[cells[index] for cells in kept] for index in range(len(wanted))]

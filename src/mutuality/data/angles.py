@@ -33,14 +33,18 @@ def unwrap_angles(variables: list[Variable], period: Period, notes: list[str]) -
 
 
 def _fits(variable: Variable, period: float) -> bool:
-    span = np.nanmax(variable.values, initial=-np.inf) - np.nanmin(variable.values, initial=np.inf)
-    return not variable.is_category and bool(span <= period * (1 + 1e-9))
+    finite = variable.values[np.isfinite(variable.values)]
+    return (
+        not variable.is_category and len(finite) > 0 and bool(np.ptp(finite) <= period * (1 + 1e-9))
+    )
 
 
 def _cut(variable: Variable, period: float, notes: list[str]) -> Variable:
     """Opposite the mean direction, so that turning all angles alike changes nothing."""
     if variable.is_category:
         raise ValueError(f"{variable.label} holds categories, so it cannot have a period")
+    if np.isinf(variable.values).any():
+        return variable  # to be refused with the others
     angles = variable.values % period
     centre = np.angle(np.nansum(np.exp(2j * math.pi * angles / period))) / (2 * math.pi) * period
     notes.append(f"{variable.label} was read as an angle with period {period:g}.")

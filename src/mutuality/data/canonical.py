@@ -43,6 +43,20 @@ def canonical_order(levels: Sequence[Levels]) -> CanonicalOrder:
 
 
 @kernel
+def in_turn(ranks: Integers, pairs: Integers) -> Integers:
+    """Each pair of columns of `ranks` (column, row), in the order that `canonical_order` gives."""
+    ordered = np.empty(pairs.shape, np.int64)
+    for pair in range(len(pairs)):
+        x, y = ranks[pairs[pair, 0]], ranks[pairs[pair, 1]]
+        unordered = np.zeros(len(x), np.uint64)
+        _add_hashes(unordered, x)
+        _add_hashes(unordered, y)
+        first = int(_fingerprint(unordered, y) < _fingerprint(unordered, x))
+        ordered[pair, 0], ordered[pair, 1] = pairs[pair, first], pairs[pair, 1 - first]
+    return ordered
+
+
+@kernel
 def _add_hashes(hashes: Hashes, ranks: Integers) -> None:
     for row in range(len(ranks)):
         hashes[row] += scramble(np.uint64(ranks[row]))

@@ -1,6 +1,7 @@
 """Splits an array, list, series or table into named NumPy columns."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,8 @@ def split_columns(data: Any, role: str) -> tuple[Columns, Any]:
     """The columns, and the pandas index if there is one."""
     if isinstance(data, (np.ndarray, list, tuple, range)):
         return _array_columns(data, role), None
+    if isinstance(data, Mapping):
+        return _mapping_columns(data, role)
     # A library that the caller has not imported cannot have made the data.
     pandas, pyarrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
     if pandas and isinstance(data, (pandas.Index, pandas.api.extensions.ExtensionArray)):
@@ -26,6 +29,20 @@ def split_columns(data: Any, role: str) -> tuple[Columns, Any]:
             pyarrow.table([data], [""]) if isinstance(data, pyarrow.Array) else pyarrow.table(data)
         )
     return _frame_columns(data) or _array_columns(data, role), None
+
+
+def _mapping_columns(data: Mapping[Any, Any], role: str) -> tuple[Columns, Any]:
+    columns: Columns = []
+    indexes = []
+    for name, cells in data.items():
+        parts, index = split_columns(cells, f"{role} (column {name!r})")
+        if len(parts) != 1 or (columns and len(parts[0][1]) != len(columns[0][1])):
+            raise ValueError(f"{role} (column {name!r}) must be one column, as long as the others")
+        columns.append((name, parts[0][1]))
+        indexes += [] if index is None else [index]
+    if not all(index.equals(indexes[0]) for index in indexes):
+        raise ValueError(f"the columns of {role} have different pandas indexes. Align them")
+    return columns, indexes[0] if indexes else None
 
 
 def _array_columns(data: Any, role: str) -> Columns:

@@ -48,6 +48,13 @@ class Handling(NamedTuple):
     serial: Serial = "auto"
     rng: Rng = 0
 
+    def checked(self) -> "Handling":
+        """With `rng` settled as one seed."""
+        require_choice("nan_policy", self.nan_policy, _NAN_POLICIES)
+        require_choice("duplicates", self.duplicates, _DUPLICATES)
+        require_choice("serial", self.serial, ("auto", True, False))
+        return Handling(*self[:-1], _seed(self.rng))
+
 
 class Prepared(NamedTuple):
     sample: Sample  # constant columns are left out, so x or y may have none
@@ -57,6 +64,7 @@ class Prepared(NamedTuple):
     categories: list[str]  # the labels of the columns that are categories
     groups: Integers | None
     is_series: bool
+    had_copies: bool
     notes: list[str]
 
     @property
@@ -76,23 +84,31 @@ class _Entry(NamedTuple):
 def prepare(
     arguments: Mapping[Role, Any], estimator: Needs, handling: Handling, workers: Workers
 ) -> Prepared:
-    categorical, period, nan_policy, duplicates, serial, rng = handling
-    require_choice("serial", serial, ("auto", True, False))
-    require_choice("nan_policy", nan_policy, _NAN_POLICIES)
-    require_choice("duplicates", duplicates, _DUPLICATES)
-    seed = _seed(rng)
     notes: list[str] = []
+    variables = read_arguments(arguments, handling.categorical)
+    variables = unwrap_angles(variables, handling.period, notes)
+    return prepare_variables(variables, estimator, handling.checked(), workers, notes)
 
-    variables = read_arguments(arguments, categorical)
+
+def prepare_variables(
+    variables: list[Variable],
+    estimator: Needs,
+    handling: Handling,
+    workers: Workers,
+    notes: list[str],
+) -> Prepared:
+    """For columns that are read already. `handling` must be checked."""
+    _, _, nan_policy, duplicates, serial, seed = handling
+    assert isinstance(seed, int)
     used = complete_rows(variables, nan_policy, notes)
-    variables = unwrap_angles(variables, period, notes)
+    has_y = any(variable.role == "y" for variable in variables)
     entries = _sort(variables, used, estimator, workers)
     n = len(entries[0].column.values)
-    if len(entries) > 2 and n > 2 and "y" in arguments:
+    if len(entries) > 2 and n > 2 and has_y:
         entries = _without_twins(entries, notes)
         variables = [entry.variable for entry in entries]
-    is_series = _is_series(entries, notes) if serial == "auto" else bool(serial)
-    groups = None
+    is_series = _is_series(entries, has_y, notes) if serial == "auto" else bool(serial)
+    groups = originals = None
     if any(entry.is_tied for entry in entries):
         levels, order = _find_ties(entries, workers)
         numbers = [one for one, v in zip(levels, variables, strict=True) if not v.is_category]
@@ -104,7 +120,7 @@ def prepare(
             levels, order = _find_ties(entries, workers)
         notes.extend(filter(None, map(_note_on_ties, variables, levels)))
         entries = _spread_ties(entries, levels, order, seed, workers)
-        if "groups" in arguments:
+        if any(variable.role == "groups" for variable in variables):
             pairs = zip(levels, variables, strict=True)
             groups = combine([one.of_row for one, v in pairs if v.role == "groups"], n)
             entries = [entry for entry in entries if entry.variable.role != "groups"]
@@ -120,11 +136,13 @@ def prepare(
         sample.origins.append(Origin(entry.levels, entry.variable.is_category, log_cells))
         log_units.append(entry.log_steps - log_cells)
     categories = [entry.variable.label for entry in entries if entry.variable.is_category]
-    return Prepared(sample, n, used, log_units, categories, groups, is_series, notes)
+    return Prepared(
+        sample, n, used, log_units, categories, groups, is_series, originals is not None, notes
+    )
 
 
-def _is_series(entries: list[_Entry], notes: list[str]) -> bool:
-    for role in ("x", "y") if any(entry.variable.role == "y" for entry in entries) else ("x",):
+def _is_series(entries: list[_Entry], has_y: bool, notes: list[str]) -> bool:
+    for role in ("x", "y") if has_y else ("x",):
         if not any_is_smooth(
             (one.column, one.variable.is_category) for one in entries if one.variable.role == role
         ):

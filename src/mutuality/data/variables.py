@@ -33,6 +33,11 @@ def by_role(x: Any, y: Any, given: Any = None, groups: Any = None) -> dict[Role,
 
 def read_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> list[Variable]:
     """The columns of all arguments, checked to have the same rows."""
+    return [read(variable) for variable in split_arguments(arguments, categorical)]
+
+
+def split_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> list[Variable]:
+    """The same, with the cells as they came, and only declared categories marked."""
     variables, indexes = [], {}
     for role, data in arguments.items():
         columns, indexes[role] = split_columns(data, role)
@@ -40,17 +45,17 @@ def read_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> l
             raise ValueError(f"{role} has no columns")
         for name, column in columns:
             label = role if name is None else f"{role} (column {name!r})"
-            variables.append(Variable(role, name, label, column, False))
-    names = [categorical] if isinstance(categorical, (str, int)) else categorical or ()
-    declared = {index for name in names for index in named(variables, name, "categorical")}
-    variables = [
-        Variable(
-            role, name, label, *as_floats(column, label, index in declared or role == "groups")
-        )
-        for index, (role, name, label, column, _) in enumerate(variables)
-    ]
+            variables.append(Variable(role, name, label, column, role == "groups"))
+    for name in [categorical] if isinstance(categorical, (str, int)) else categorical or ():
+        for index in named(variables, name, "categorical"):
+            variables[index] = variables[index]._replace(is_category=True)
     _require_matching_rows(variables, indexes)
     return variables
+
+
+def read(variable: Variable) -> Variable:
+    role, name, label, cells, is_declared = variable
+    return Variable(role, name, label, *as_floats(cells, label, is_declared))
 
 
 def named(variables: Sequence[Variable], name: object, setting: str) -> list[int]:

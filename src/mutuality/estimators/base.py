@@ -2,13 +2,15 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 from typing import ClassVar, get_args
 
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.data.scale import Scale
-from mutuality.estimators.finding import Finding
+from mutuality.estimators.finding import Finding, PairMeasure
+from mutuality.numerics.column import Column
 from mutuality.settings import require_choice
 
 
@@ -41,6 +43,13 @@ class Estimator(ABC):
     @abstractmethod
     def local_mutual_info(self, sample: Sample) -> Floats | Finding:
         """Each row's information between `sample.x` and `sample.y`, given `sample.given`."""
+
+    def for_pairs(self, columns: Sequence[Column]) -> PairMeasure | None:
+        """A quicker way to the same values, for many pairs of these columns, which had no ties.
+
+        A pair that it answers with NaN gets `local_mutual_info`.
+        """
+        return None
 
     def local_entropy(self, sample: Sample) -> Floats | Finding:
         """Each row's minus log density of `sample.x`."""

@@ -1,10 +1,13 @@
 """Pointwise values, with what an estimator knows about them."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
 
-from mutuality.arrays import Floats
+from mutuality.arrays import Floats, Integers
+
+# From (pair, 2) column numbers to pointwise values as (pair, row), and each pair's noise.
+PairMeasure: TypeAlias = Callable[[Integers], tuple[Floats, Floats]]
 
 
 class Finding(NamedTuple):

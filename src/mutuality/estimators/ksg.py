@@ -1,5 +1,6 @@
 """Kraskov, Stögbauer and Grassberger (2004), with a condition after Frenzel and Pompe (2007)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,8 @@ from mutuality.data.sample import Sample
 from mutuality.data.scale import Scale
 from mutuality.estimators.balls import entropy_terms, information_terms
 from mutuality.estimators.base import Estimator
+from mutuality.estimators.finding import PairMeasure
+from mutuality.numerics.column import Column
 from mutuality.numerics.digamma import add_digamma, digamma
 from mutuality.numerics.neighbours import (
     count_in_boxes,
@@ -17,6 +20,7 @@ from mutuality.numerics.neighbours import (
     kth_distances,
     neighbour_extents,
 )
+from mutuality.numerics.neighbours.pairs import pair_terms, stack
 from mutuality.settings import require_choice, require_integer
 
 
@@ -50,6 +54,12 @@ class KSG(Estimator):
         if self.variant == 2:
             return _box_terms(sample, int(self.k))
         return information_terms(sample, [self.k], "max", "digamma")[0].ravel()
+
+    def for_pairs(self, columns: Sequence[Column]) -> PairMeasure | None:
+        if self.variant == 2:
+            return None
+        stacked, ks = stack(columns), [int(self.k)]
+        return lambda pairs: (pair_terms(stacked, pairs, ks)[:, 0], np.zeros(len(pairs)))
 
     def local_entropy(self, sample: Sample) -> Floats:
         return entropy_terms(sample.x, [self.k], "max", "digamma", sample.workers)[0].ravel()

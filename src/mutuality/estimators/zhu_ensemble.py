@@ -27,6 +27,8 @@ class ZhuEnsemble(Estimator):
     form: Form = "log"
     scale: Scale = "robust"
 
+    spread_factor = 1.15
+
     def __post_init__(self) -> None:
         super().__post_init__()
         for k1, k2 in self._pairs:

@@ -29,6 +29,8 @@ class ZhuMixed(Estimator):
     weights: Weights = "local"
     scale: Scale = "robust"
 
+    spread_factor = 1.15
+
     def __post_init__(self) -> None:
         super().__post_init__()
         require_two_ks(self.k1, self.k2)

@@ -10,13 +10,14 @@ from mutuality.data.prepare import Prepared
 from mutuality.estimators import Auto, Estimator
 from mutuality.parallel import serial_blas
 from mutuality.results import IndependenceTest
+from mutuality.significance.nulls import Permutations, Shifts
 from mutuality.significance.reestimation import Reestimation
 from mutuality.significance.scan import Scan
 from mutuality.significance.setting import set_up
 
 _SECONDS_PER_BATCH = 2e-3  # of resamples that are measured together, in the cache
 _SAME = 1e-9  # statistics that differ by less are tied, but were summed in another order
-_SMALLEST_CELL = 3
+_SMALLEST_CELL, _FIRST_STAGE = 3, 31
 
 
 class Statistic(Protocol):
@@ -29,7 +30,10 @@ class Statistic(Protocol):
         """One number for each resample, after the data's own."""
 
 
-def resample(data: Prepared, estimator: Estimator, n_resamples: int) -> IndependenceTest:
+def resample(
+    data: Prepared, estimator: Estimator, n_resamples: int, enough: float = math.inf
+) -> IndependenceTest:
+    """Stops early once `enough` resamples are as large as the data (Besag and Clifford, 1991)."""
     is_default = isinstance(estimator, Auto)
     scores, name = np.zeros(1 + n_resamples), "permutation"
     if data.sample.x and data.sample.y:
@@ -37,29 +41,32 @@ def resample(data: Prepared, estimator: Estimator, n_resamples: int) -> Independ
         cell_size = max(_SMALLEST_CELL, round(math.cbrt(data.n)) * is_default)
         with serial_blas:
             setting = set_up(data, cell_size, keeps_values=estimator.ignores_units)
-            sample, null, name = setting.sample, setting.null, setting.name
+            sample, name = setting.sample, setting.name
             if sample.x and sample.y:  # unless the condition determines one of them
-                statistic: Statistic = (
-                    Scan(setting) if is_default else Reestimation(sample, estimator)
-                )
-                own = statistic.measure(np.arange(data.n, dtype=np.uint32)[None])
-                resamples = range(int(min(n_resamples, null.most)))
-                step = math.ceil(_SECONDS_PER_BATCH / statistic.seconds)
-                measured = data.sample.workers.map(
-                    lambda start: statistic.measure(null.draw(resamples[start : start + step])),
-                    resamples[::step],
-                    step * statistic.seconds,
-                )
-                scores = statistic.score(np.vstack([own, *measured]))
-    pvalue = np.count_nonzero(scores >= scores[0] - _SAME * (1 + abs(scores[0]))) / len(scores)
+                statistic = Scan(setting) if is_default else Reestimation(sample, estimator)
+                scores = _scores(statistic, setting.null, n_resamples, enough, data)
     scores.setflags(write=False)
-    return IndependenceTest(
-        float(pvalue),
-        float(scores[0]),
-        scores[1:],
-        name,
-        data.n,
-        data.n_dropped,
-        estimator.name,
-        tuple(data.notes),
-    )
+    pvalue = _as_large(scores) / len(scores)
+    facts = name, data.n, data.n_dropped, estimator.name, tuple(data.notes)
+    return IndependenceTest(pvalue, float(scores[0]), scores[1:], *facts)
+
+
+def _scores(
+    statistic: Statistic, null: Permutations | Shifts, most: int, enough: float, data: Prepared
+) -> Floats:
+    """The data's own, then each resample's."""
+    most, step = int(min(most, null.most)), math.ceil(_SECONDS_PER_BATCH / statistic.seconds)
+    measured, done = [statistic.measure(np.arange(data.n, dtype=np.uint32)[None])], 0
+    while True:
+        stop = most if enough == math.inf else min(max(2 * done, _FIRST_STAGE), most)
+        batches = [range(start, min(start + step, stop)) for start in range(done, stop, step)]
+        measured += data.sample.workers.map(
+            lambda batch: statistic.measure(null.draw(batch)), batches, step * statistic.seconds
+        )
+        scores, done = statistic.score(np.vstack(measured)), stop
+        if done == most or _as_large(scores) > enough:
+            return scores
+
+
+def _as_large(scores: Floats) -> int:
+    return int(np.count_nonzero(scores >= scores[0] - _SAME * (1 + abs(scores[0]))))

@@ -14,7 +14,6 @@ from mutuality.numerics.cells import halve
 from mutuality.numerics.column import Column
 from mutuality.numerics.scores import normal_scores
 from mutuality.numerics.tallies import combine
-from mutuality.parallel import Workers
 from mutuality.significance.nulls import Permutations, Shifts
 
 
@@ -64,4 +63,4 @@ def _as_sample(table: Table, original: Sample) -> Sample:
         elif feature.numbers:
             sides[feature.role].append(feature.numbers)
             origins.append(Origin(None, False, 0.0))
-    return Sample(*sides, origins, original.seed, Workers(1))  # resamples share out the threads
+    return Sample(*sides, origins, original.seed, original.workers.within())

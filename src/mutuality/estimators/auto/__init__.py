@@ -1,17 +1,21 @@
 """The default estimator. `steps` holds the method, and each other file one part of it."""
 
 import math
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
 
+from mutuality.arrays import Floats, Integers
 from mutuality.data.sample import Sample
 from mutuality.estimators.auto.entropies import joint_entropy
 from mutuality.estimators.auto.features import build_table
+from mutuality.estimators.auto.pair import for_pairs
 from mutuality.estimators.auto.steps import information
 from mutuality.estimators.base import Estimator
-from mutuality.estimators.finding import Finding
+from mutuality.estimators.finding import Finding, PairMeasure
+from mutuality.numerics.column import Column
 from mutuality.parallel import serial_blas
 
 _FEW_ROWS = 5000
@@ -35,10 +39,26 @@ class Auto(Estimator):
         with nullcontext() if is_too_small_for_blas_threads else serial_blas:
             finding = information(table)
         local = np.empty(sample.n)
-        # A balanced design is more even than chance, and would come out far below zero.
-        local[rows] = finding.local + max(-_LOWEST / math.sqrt(sample.n) - finding.value, 0)
+        local[rows] = _raised(finding.local)
         return finding._replace(local=local, path=finding.path or "no linked columns")
+
+    def for_pairs(self, columns: Sequence[Column]) -> PairMeasure | None:
+        if not (settle := for_pairs(columns)):
+            return None
+
+        def measure(pairs: Integers) -> tuple[Floats, Floats]:
+            local, noises = settle(pairs)
+            return _raised(local), noises
+
+        return measure
 
     def local_entropy(self, sample: Sample) -> Finding:
         with serial_blas:
             return joint_entropy(sample)
+
+
+def _raised(local: Floats) -> Floats:
+    """A balanced design is more even than chance, and would come out far below zero."""
+    n = local.shape[-1]
+    shortfall = -_LOWEST / math.sqrt(n) - local.sum(axis=-1, keepdims=True) / n
+    return np.asarray(local + np.maximum(shortfall, 0))

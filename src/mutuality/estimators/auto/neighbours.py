@@ -11,13 +11,12 @@ from mutuality.estimators.auto.table import Table, standardised
 from mutuality.estimators.balls import entropy_terms, information_terms
 from mutuality.estimators.finding import Finding
 from mutuality.numerics.column import Column, sort_column
+from mutuality.numerics.jit import kernel
 from mutuality.numerics.scores import normal_scores
 
 NORMAL_ENTROPY = math.log(2 * math.pi * math.e) / 2
-_NEAR, _FAR = 4, 12
 _UNEVEN = 10  # the widest tenth over the narrowest; about 8 for a normal sample
 _TIE_BREAK = 1e-6  # far below the distance between neighbours
-_TOLERATED_NOISE = 0.03  # nats that are not worth a model
 # Disagreements under this many standard errors are ignored. A model that misses something
 # usually comes out low, so it takes less to believe that there is more.
 _DOUBT_OF_MORE, _DOUBT_OF_LESS = 1.4, 2.0
@@ -31,7 +30,7 @@ def ksg(table: Table, ks: Sequence[int], like: Table | None = None) -> Floats:
     A column is used raw if it is evenly filled (or that of `like` is), else as normal scores.
     """
     columns = [
-        standardised(column) if _is_even(guide) else normal_scores(column, axis)
+        standardised(column) if is_even(guide) else normal_scores(column, axis)
         for axis, (column, guide) in enumerate(
             zip(table.columns, (like or table).columns, strict=True)
         )
@@ -47,7 +46,7 @@ def ksg(table: Table, ks: Sequence[int], like: Table | None = None) -> Floats:
     return information_terms(sample, ks, "max", "digamma")[0]
 
 
-def _is_even(column: Column) -> bool:
+def is_even(column: Column) -> bool:
     """Scores would stretch the edges of a bounded column, and blur a tight relation."""
     deciles = [column.ascending.item((len(column.values) - 1) * tenth // 10) for tenth in range(11)]
     widths = list(map(operator.sub, deciles[1:], deciles))
@@ -59,40 +58,10 @@ def line_entropy(column: Column, table: Table) -> Floats:
     return entropy_terms([column], [k], "max", "digamma", table.workers)[0].ravel()
 
 
-def look_at_pair(table: Table) -> tuple[Finding | None, float]:
-    """For two columns: what neighbours see, and its bias, or infinity if they are too noisy."""
-    if len(table.features) > 2 or table.n <= _FAR:
-        return None, math.inf
-    near, far = ksg(table, [_NEAR, _FAR])
-    seen = float(near.sum()) / table.n
-    # In the plane the bias grows in proportion to k (Zhu et al.), so two values of k measure it.
-    bias = (float(far.sum()) / table.n - seen) * _NEAR / (_FAR - _NEAR)
-    noise = math.sqrt(1.5 / (_NEAR * table.n))
-    if noise > _TOLERATED_NOISE:
-        return Finding(near, "neighbours", False, noise), math.inf
-    local = near
-    if abs(bias) < noise / 4:  # then the wider neighbourhoods, which are steadier, are sound too
-        local, noise = (near + far) / 2, noise * 0.75
-    if table.has_labels:
-        return Finding(local, "neighbours", False, noise), abs(bias)
-    return corrected(_gaussian_copula(table), local, noise), abs(bias)
-
-
-def _gaussian_copula(pair: Table) -> Finding:
-    """The closed form for two columns, which is several times quicker than fitting a model."""
-    x, y = (column.values for column in pair.scores)
-    variance = float(x @ x + y @ y) / (2 * pair.n)
-    r = float(x @ y) / (pair.n * variance) * (1 - 1e-12)
-    exponent = (r * (x * x + y * y) - 2 * x * y) * (r / (2 * variance * (1 - r * r)))
-    return Finding(-math.log1p(-r * r) / 2 - 0.5 / pair.n - exponent, "Gaussian copula")
-
-
 def corrected(model: Finding, measured: Floats, noise: float, is_rough: bool = False) -> Finding:
     """Move from the model's values towards the measured ones, by as much as is not noise."""
     gap = float(measured.sum()) / len(measured) - model.value
-    doubt = _DOUBT_OF_LESS if gap < 0 else _DOUBT_OF_ROUGH if is_rough else _DOUBT_OF_MORE
-    trust = 1 - (doubt * noise / gap) ** 4 if gap else 0.0
-    if trust <= 0:
+    if not (trust := trust_in(gap, noise, is_rough)):
         return model
     local = model.local + trust * (measured - model.local)
     path = (
@@ -101,6 +70,12 @@ def corrected(model: Finding, measured: Floats, noise: float, is_rough: bool = F
         else f"{model.path} corrected by neighbours"
     )
     return Finding(local, path, model.lower_bound, noise, min(abs(trust * gap), noise))
+
+
+@kernel
+def trust_in(gap: float, noise: float, is_rough: bool) -> float:
+    doubt = _DOUBT_OF_LESS if gap < 0 else _DOUBT_OF_ROUGH if is_rough else _DOUBT_OF_MORE
+    return 1 - (doubt * noise / gap) ** 4 if abs(gap) > doubt * noise else 0.0
 
 
 def noise_of(differences: Floats) -> float:

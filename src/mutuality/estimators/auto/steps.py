@@ -6,7 +6,7 @@ import math
 from mutuality.estimators.auto.blocks import independent_blocks
 from mutuality.estimators.auto.calibration import calibrated
 from mutuality.estimators.auto.models import best_model, pointwise
-from mutuality.estimators.auto.neighbours import look_at_pair
+from mutuality.estimators.auto.pair import NOT_WORTH_A_CURVE, look_at_pair
 from mutuality.estimators.auto.straightening import Residual, best_regression, without_condition
 from mutuality.estimators.auto.summaries import narrowed, summarised
 from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y, stacked
@@ -14,7 +14,7 @@ from mutuality.estimators.finding import Finding, total
 from mutuality.estimators.gaussian import gaussian_information
 
 _CLEARLY = 2.0  # standard errors by which a roundabout answer must beat the plain one
-_NOT_WORTH_A_CURVE, _NOT_WORTH_A_MODEL = 0.03, 0.05  # nats of the neighbours' bias on a pair
+_NOT_WORTH_A_MODEL = 0.05  # nats of the neighbours' bias on a pair
 _LEAST_ROWS_PER_COLUMN = 5  # with fewer, much dependence goes unseen
 _SUMMARY_NOISE_PER_ROW = 0.5  # against a model of the same rows
 _ERROR_IN_MANY_COLUMNS = 0.05  # of the value, when one model has to serve several blocks
@@ -39,7 +39,7 @@ def _measure(table: Table, may_reshape: bool = True) -> Finding:
         return table.information_of_labels()
     table = narrowed(table)
     by_neighbours, bias = look_at_pair(table)
-    if by_neighbours and bias < _NOT_WORTH_A_CURVE:
+    if by_neighbours and bias < NOT_WORTH_A_CURVE:
         return by_neighbours
     seen = by_neighbours.value if by_neighbours else -math.inf
     fit = best_regression(table, seen) if may_reshape else None

@@ -22,7 +22,7 @@ def find_distances(column: Column, ks: Integers, distances: Floats, workers: Wor
 def count(column: Column, radii: Floats, counts: Integers, workers: Workers) -> None:
     n = len(column.values)
     arguments = column.ascending, column.order, radii, counts
-    workers.run(_count, *arguments, size=n, seconds=radii.size * 20e-9)
+    workers.run(count_sorted, *arguments, size=n, seconds=radii.size * 20e-9)
 
 
 @kernel
@@ -41,7 +41,7 @@ def _kth_distances(padded: Floats, order: Rows, k: int, out: Floats, start: int,
 
 
 @kernel
-def _count(
+def count_sorted(
     ascending: Floats, order: Rows, radii: Floats, counts: Integers, start: int, stop: int
 ) -> None:
     reach = np.empty(_SEARCHES_IN_STEP)

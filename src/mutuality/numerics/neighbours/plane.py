@@ -29,19 +29,23 @@ def find_distances(
     """
     x, y = space
     n, k = len(x.values), int(ks[-1])
-    # Fastest by measurement: strips a little wider than a typical neighbour distance.
-    strip_size = LANES * math.ceil(math.sqrt(n * (k + LANES)) / (2 * LANES))
-    shape = (-(-n // strip_size), LANES + strip_size + LANES)
+    shape = strips_shape(n, k)
     strips = np.empty(shape), np.empty(shape), np.empty(shape, np.uint32)
-    _lay_out(*x, y.order, y.ascending, *strips)
+    lay_out(*x, y.order, y.ascending, *strips)
     gave_up = np.zeros(1, np.bool_)
     arguments = *strips, x.ascending, ks, euclidean, distances, gave_up
-    workers.run(_search, *arguments, size=shape[0], seconds=n * k * 11e-9)
+    workers.run(search_strips, *arguments, size=shape[0], seconds=n * k * 11e-9)
     return not gave_up[0]
 
 
+def strips_shape(n: int, k: int) -> tuple[int, int]:
+    """Fastest by measurement: strips a little wider than a typical neighbour distance."""
+    strip_size = LANES * math.ceil(math.sqrt(n * (k + LANES)) / (2 * LANES))
+    return -(-n // strip_size), LANES + strip_size + LANES
+
+
 @kernel
-def _lay_out(
+def lay_out(
     x: Floats,
     x_order: Rows,
     x_ascending: Floats,
@@ -74,7 +78,7 @@ def _lay_out(
 
 
 @kernel
-def _search(
+def search_strips(
     xs: Floats,
     ys: Floats,
     rows: Rows,

@@ -1,0 +1,133 @@
+"""Pictures of results. Names from the data are drawn as they are, never as mathematics."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mutuality.arrays import Floats
+from mutuality.data.variables import Variable, by_role, read_arguments, split_arguments
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from mutuality.results import MutualInfo
+    from mutuality.tables.results import Matrix, Ranking, Selection
+
+_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+_MOST_LABELS, _MOST_NUMBERS, _LONGEST_LABEL, _MOST_POINTS = 60, 14, 32, 20_000
+_INK, _FAINT = "#1f5f8b", "#a9b4bc"
+_SIGNIFICANT = 0.05
+
+
+def heat_map(matrix: "Matrix", ax: "Axes | None") -> "Axes":
+    scores = np.nan_to_num(matrix.correlation)
+    if matrix.is_square:
+        down = across = _clustered(1 - scores[np.triu_indices(len(scores), 1)])
+    else:
+        down, across = _clustered(scores), _clustered(scores.T)
+    cells = np.ix_(down, across)
+    values = matrix.values[cells]
+    inches = np.clip(0.5 * np.array([len(across), len(down)]), 1.5, 9) + np.array([3.2, 1.8])
+    ax = _axes(ax, *inches)
+    # A column that is a function of another would leave all the rest pale.
+    settled = values[np.isfinite(values) & ~matrix.lower_bound[cells]]
+    top = max(settled.max(initial=0), 0.1)
+    image = ax.imshow(values, cmap="Blues", vmin=0, vmax=top, aspect="auto")
+    ax.set_facecolor("0.85")
+    ax.figure.colorbar(image, ax=ax, label=f"mutual information ({matrix.unit})")
+    _label(ax.yaxis, [matrix.rows[index] for index in down])
+    _label(ax.xaxis, [matrix.columns[index] for index in across], rotation=45, ha="right")
+    for row, column in np.argwhere(np.isfinite(values) & (max(values.shape) <= _MOST_NUMBERS)):
+        value, place = values[row, column], (down[row], across[column])
+        star = "*" * bool(matrix.qvalues is not None and matrix.qvalues[place] <= _SIGNIFICANT)
+        text = f"{'≥' * bool(matrix.lower_bound[place])}{value:z.2f}{star}"
+        colour = "white" if value > 0.55 * top else "black"
+        ax.text(column, row, text, ha="center", va="center", color=colour, size="small")
+    if matrix.qvalues is not None and ax.texts:
+        ax.set_title(f"* q ≤ {_SIGNIFICANT}", loc="right", size="small")
+    return ax
+
+
+def ranking(result: "Ranking", ax: "Axes | None", top: int) -> "Axes":
+    shown = np.flatnonzero(np.isfinite(result.values))[:top]
+    names = [f"{result.features[i]}{' (at least)' * bool(result.lower_bound[i])}" for i in shown]
+    is_faint = (
+        np.zeros(len(shown)) if result.qvalues is None else result.qvalues[shown] > _SIGNIFICANT
+    )
+    colours = [_FAINT if faint else _INK for faint in is_faint]
+    ax = _bars(ax, names, result.values[shown], xerr=2 * result.stderr[shown], color=colours)
+    grey = f"; grey: q > {_SIGNIFICANT}" * bool(np.any(is_faint))
+    label = f"information about {_short(result.target)} ({result.unit}, ± 2 standard errors{grey})"
+    ax.set_xlabel(label, **_PLAIN)
+    return ax
+
+
+def selection(result: "Selection", ax: "Axes | None") -> "Axes":
+    ax = _bars(ax, result.features, result.gains, color=_INK)
+    ax.set_xlabel(f"gain when picked ({result.unit})")
+    return ax
+
+
+def pointwise(result: "MutualInfo", x: Any, y: Any, ax: "Axes | None") -> "Axes":
+    cells, variables = split_arguments(by_role(x, y), None), read_arguments(by_role(x, y), None)
+    if len(variables) != 2 or len(variables[0].values) != len(result.local):
+        raise ValueError("x and y must be one column each, with the rows of the estimate")
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(np.flatnonzero(np.isfinite(result.local)))[:_MOST_POINTS]
+    ax = _axes(ax, 6.4, 4.6)
+    across, up = [
+        _along(axis, variable, own.values, rng)[rows]
+        for axis, variable, own in zip((ax.xaxis, ax.yaxis), variables, cells, strict=True)
+    ]
+    reach = float(np.quantile(np.abs(result.local[rows]), 0.98)) or 1.0
+    size = np.clip(8000 / len(rows), 2, 24)
+    dots = ax.scatter(
+        across, up, s=size, c=result.local[rows], cmap="coolwarm", vmin=-reach, vmax=reach
+    )
+    ax.figure.colorbar(dots, ax=ax, label=f"pointwise information ({result.unit})", extend="both")
+    ax.set_title(repr(result), size="medium")
+    return ax
+
+
+def _along(axis: Any, variable: Variable, cells: Any, rng: np.random.Generator) -> Any:
+    """Where each row goes on an axis. Categories are named, and their rows spread a little."""
+    axis.set_label_text(_short(variable.role if variable.name is None else variable.name), **_PLAIN)
+    if not variable.is_category:
+        return cells if cells.dtype.kind == "M" else variable.values
+    codes, firsts, places = np.unique(variable.values, return_index=True, return_inverse=True)
+    _label(axis, [cells[first] for first in firsts[np.isfinite(codes)]])
+    return places + rng.uniform(-0.25, 0.25, len(places))
+
+
+def _bars(ax: "Axes | None", names: Sequence[Any], values: Floats, **style: Any) -> "Axes":
+    ax = _axes(ax, 7.5, 1.0 + 0.3 * max(len(names), 2))
+    ax.barh(range(len(names)), values, **style)
+    _label(ax.yaxis, names)
+    ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _axes(ax: "Axes | None", width: float, height: float) -> "Axes":
+    from matplotlib import pyplot  # noqa: PLC0415 (slow to import)
+
+    return ax or pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def _label(axis: Any, names: Sequence[Any], **style: Any) -> None:
+    shown = names if len(names) <= _MOST_LABELS else []
+    axis.set_ticks(range(len(shown)), [_short(name) for name in shown], **_PLAIN, **style)
+
+
+def _short(name: object) -> str:
+    text = "".join(char if char.isprintable() else " " for char in str(name))
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+
+
+def _clustered(rows_or_distances: Floats) -> list[int]:
+    from scipy.cluster import hierarchy  # noqa: PLC0415 (slow to import)
+
+    if rows_or_distances.ndim == 2 and len(rows_or_distances) == 1:
+        return [0]
+    return hierarchy.leaves_list(hierarchy.linkage(rows_or_distances, "average")).tolist()

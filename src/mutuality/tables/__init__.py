@@ -1,0 +1,1 @@
+"""Whole tables: `columns` reads them, `grid` measures every pair in tiles, the rest ask."""

@@ -1,0 +1,93 @@
+"""Reads each column of a table once. One that cannot be used keeps the reason."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mutuality.data.angles import unwrap_angles
+from mutuality.data.gaps import complete_rows
+from mutuality.data.prepare import Handling
+from mutuality.data.variables import Role, Variable, named, read, split_arguments
+from mutuality.settings import require_choice
+
+
+class Item(NamedTuple):
+    """What one row or column of a matrix stands for."""
+
+    name: Any
+    variables: list[Variable]
+    problem: str | None = None
+
+
+class Columns(NamedTuple):
+    features: list[Item]
+    targets: list[Item]
+    given: list[Variable]
+    library: str | None  # of the caller's table
+    notes: list[str]
+
+
+def read_table(table: Any, targets: Any, given: Any, handling: Handling) -> Columns:
+    """`targets` or `given` may be the name of a column, which is then no feature."""
+    others: dict[Role, Any] = {"y": targets, "given": given}
+    arguments: dict[Role, Any] = {"x": table}
+    arguments |= {role: u for role, u in others.items() if not (u is None or isinstance(u, str))}
+    variables = split_arguments(arguments, handling.categorical)
+    for role, name in others.items():
+        if isinstance(name, str):
+            require_choice(
+                "a target" if role == "y" else role,
+                name,
+                [v.name for v in variables if v.role == "x"],
+            )
+            for index in named(variables, name, role):
+                variables[index] = variables[index]._replace(role=role)
+    problems: list[str | None] = []
+    for index, variable in enumerate(variables):
+        if variable.name is not None and variable.role == "x":
+            variable = variable._replace(label=f"column {variable.name!r}")  # noqa: PLW2901
+        variables[index], problem = _read(variable, handling)
+        problems.append(problem)
+    notes = [problem for problem in problems if problem]
+    variables = unwrap_angles(variables, handling.period, notes)
+    if labels := [str(v.role if v.name is None else v.name) for v in variables if v.is_category]:
+        notes.append(f"Read as categories: {', '.join(labels)}.")
+    items = [
+        Item(v.role if v.name is None else v.name, [v], problem)
+        for v, problem in zip(variables, problems, strict=True)
+    ]
+    features, of_y = ([i for i in items if i.variables[0].role == role] for role in ("x", "y"))
+    if not features:
+        raise ValueError("the table has no other columns")
+    library = type(table).__module__.partition(".")[0]
+    return Columns(
+        features,
+        of_y,
+        [v for v in variables if v.role == "given"],
+        library if library in ("pandas", "polars", "pyarrow") else None,
+        notes,
+    )
+
+
+def joined(items: list[Item]) -> Item:
+    """Several columns as one target, which must be usable."""
+    if not items:
+        raise ValueError("a target is needed")
+    for item in items:
+        if item.problem:
+            raise ValueError(item.problem)
+    name = items[0].name if len(items) == 1 else ", ".join(str(item.name) for item in items)
+    return Item(name, [variable for item in items for variable in item.variables])
+
+
+def _read(variable: Variable, handling: Handling) -> tuple[Variable, str | None]:
+    try:
+        variable = read(variable)
+        complete_rows([variable], "omit", [])
+    except (TypeError, ValueError) as error:
+        if variable.role == "given":
+            raise
+        empty = np.full(len(variable.values), np.nan)
+        return variable._replace(values=empty, is_category=False), str(error)
+    complete_rows([variable], handling.nan_policy, [])
+    return variable, None

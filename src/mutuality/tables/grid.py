@@ -1,0 +1,113 @@
+"""Cuts the pairs of a table into tiles, and runs them on threads or on a Dask cluster."""
+
+import itertools
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mutuality.arrays import Flags, Floats
+from mutuality.parallel import Workers, serial_blas
+from mutuality.progress import progress_bar
+from mutuality.tables.cluster import run_on_cluster
+from mutuality.tables.columns import Item
+from mutuality.tables.tiles import (
+    ENOUGH,
+    Block,
+    Cells,
+    Question,
+    Tick,
+    Tile,
+    blank_cells,
+    estimate_tile,
+    test_tile,
+)
+
+_LARGEST_BLOCK, _LEAST_BLOCKS = 100, 8  # columns in one; along a side, so that threads end together
+_FIRST_RESAMPLES, _IN_FIRST_ROUND, _GROWTH = (99, 999), 50_000, 10
+_SMALLEST_Q = 0.01  # that a true link must be able to reach
+
+
+class Means(NamedTuple):
+    """The keywords that say where work runs. They never change a result."""
+
+    workers: int | None
+    client: Any
+    progress: bool | None
+
+
+class Grid:
+    """The pairs of `rows` by `columns`, or those among `rows` if there are no columns."""
+
+    def __init__(
+        self, rows: list[Item], columns: list[Item], question: Question, means: Means
+    ) -> None:
+        self._question, self._means, self.is_square = question, means, not columns
+        self._rows = self._blocks(rows)
+        self._columns = self._blocks(columns) or self._rows
+        self.wanted: Flags = np.ones((len(rows), len(columns or rows)), np.bool_)
+        if self.is_square:
+            self.wanted = np.triu(self.wanted, 1)
+
+    def estimates(self) -> Cells:
+        return self._run(estimate_tile, self.wanted, "Estimating")
+
+    def pvalues(self, wanted: Flags, smallest: Callable[[int], float]) -> Floats:
+        """`smallest(links)` is the p-value that a link must be able to reach, among so many.
+
+        Clear non-links stop early. The others get more resamples, round by round.
+        """
+        pvalues = np.full(wanted.shape, np.nan)
+        most = int(np.clip(_IN_FIRST_ROUND // max(wanted.sum(), 1), *_FIRST_RESAMPLES))
+        while wanted.any():
+            cells = self._run(partial(test_tile, most), wanted, f"Testing, to 1 in {most + 1:,}")
+            pvalues[wanted] = cells["pvalue"][wanted]
+            as_large = np.rint(cells["pvalue"] * (cells["resamples"] + 1))
+            needed = math.ceil(1 / smallest(int(np.count_nonzero(as_large == 1)) or 1)) - 1
+            wanted = (cells["resamples"] == most) & (as_large <= ENOUGH) & (most < needed)
+            most = min(needed, _GROWTH * (most + 1) - 1)
+        return pvalues
+
+    def tested(self, cells: Cells) -> tuple[Floats, Floats]:
+        """p-values and q-values for the cells that have a value."""
+        wanted = np.isfinite(cells["value"])
+        count = np.count_nonzero(wanted)
+        pvalues = self.pvalues(wanted, lambda links: _SMALLEST_Q * links / count)
+        return pvalues, false_discovery_rates(pvalues)
+
+    def _blocks(self, items: list[Item]) -> list[tuple[slice, Block]]:
+        size = min(max(len(items) // _LEAST_BLOCKS, 1), _LARGEST_BLOCK)
+        spans = (slice(start, start + size) for start in range(0, len(items), size))
+        return [(span, Block(items[span], self._question)) for span in spans]
+
+    def _run(
+        self, measure: Callable[[Tile, Workers, Tick], Cells], wanted: Flags, title: str
+    ) -> Cells:
+        spans, tiles = [], []
+        for (down, rows), (across, columns) in itertools.product(self._rows, self._columns):
+            if len(pairs := np.argwhere(wanted[down, across])):
+                spans.append((down, across))
+                tiles.append(Tile(self._question, rows, columns, pairs))
+        count, client, progress = self._means
+        with Workers(count) as workers, progress_bar(progress, title, int(wanted.sum())) as bar:
+            if client is not None:
+                found = run_on_cluster(client, measure, tiles, bar.update)
+            else:
+                inner = workers if len(tiles) == 1 else workers.within()
+                with serial_blas:
+                    found = workers.map(lambda tile: measure(tile, inner, bar.update), tiles, 1e-3)
+        cells = blank_cells((len(wanted), wanted.shape[1]))
+        for span, part in zip(spans, found, strict=True):
+            cells[span][wanted[span]] = part
+        return cells
+
+
+def false_discovery_rates(pvalues: Floats) -> Floats:
+    """Benjamini and Hochberg's (1995) q-values, of the p-values that are not NaN."""
+    order = pvalues.argsort(axis=None)[: np.count_nonzero(np.isfinite(pvalues))]
+    rates = pvalues.take(order) * len(order) / np.arange(1, len(order) + 1)
+    qvalues = np.full(pvalues.shape, np.nan)
+    qvalues.put(order, np.minimum.accumulate(rates[::-1])[::-1])
+    return qvalues

@@ -1,0 +1,57 @@
+import json
+import os
+import signal
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from typer.testing import CliRunner
+
+import mutuality as mu
+from mutuality.cli.app import app
+from mutuality.tables import grid
+from tests.test_cli import PENGUINS
+from tests.test_tables import assorted
+
+pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        Client(cluster) as one,
+    ):
+        yield one
+
+
+def test_a_cluster_gives_the_same_bits(client):
+    table = assorted(500)[["a", "b", "square", "tied", "gappy", "label"]]
+    assert (
+        mu.pairwise(table, test=True, client=client).to_dict()
+        == mu.pairwise(table, test=True).to_dict()
+    )
+
+
+def test_the_command_line_reaches_a_scheduler(client):
+    def run(*extra):
+        arguments = ["rank", str(PENGUINS), "--target", "sex", "--format", "json", *extra]
+        return json.loads(CliRunner().invoke(app, arguments).stdout)
+
+    assert run("--scheduler", client.scheduler.address) == run()
+
+
+def test_a_worker_may_die_midway(client, monkeypatch):
+    table = np.random.default_rng(0).normal(size=(3000, 40))
+    expected = mu.pairwise(table).values
+    victims = list(client.run(os.getpid).values())[:1]
+    run = grid.run_on_cluster
+
+    def kill_after_the_first_tile(done):
+        while victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    monkeypatch.setattr(grid, "run_on_cluster", lambda *a: run(*a[:3], kill_after_the_first_tile))
+    np.testing.assert_array_equal(mu.pairwise(table, client=client).values, expected)
+    assert not victims

@@ -1,0 +1,74 @@
+import inspect
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn import feature_selection
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import mutuality as mu
+from mutuality.sklearn import MutualInfoSelector, mutual_info_classif, mutual_info_regression
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(500, 4))
+Y = X[:, 0] + X[:, 1] ** 2 + RNG.normal(size=500) / 2
+
+
+@pytest.mark.parametrize("ours", [mutual_info_regression, mutual_info_classif])
+def test_the_arguments_are_scikit_learns(ours):
+    theirs = getattr(feature_selection, ours.__name__)
+    assert list(inspect.signature(ours).parameters) == list(inspect.signature(theirs).parameters)
+
+
+def test_scores_are_the_default_estimates_and_never_negative():
+    expected = [max(mu.mutual_info(column, Y).value, 0) for column in X.T]
+    assert mutual_info_regression(X, Y) == pytest.approx(expected)
+    assert mutual_info_regression(X.tolist(), Y[:, None], n_jobs=-1) == pytest.approx(expected)
+    best = feature_selection.SelectKBest(mutual_info_regression, k=2).fit(X, Y)
+    assert best.get_support().tolist() == [True, True, False, False]
+
+
+def test_n_neighbors_chooses_ksg():
+    theirs = feature_selection.mutual_info_regression(X, Y, n_neighbors=5, random_state=0)
+    assert mutual_info_regression(X, Y, n_neighbors=5) == pytest.approx(theirs, abs=0.02)
+
+
+@pytest.mark.parametrize("discrete", [True, [0, 1], [-1, 0], np.array([True, True])])
+def test_sparse_and_discrete_features(discrete):
+    counts = np.random.default_rng(1).poisson(0.5, (2000, 2))
+    classes = np.where(counts[:, 0] > 0, "some", "none")
+    scores = mutual_info_classif(sparse.csr_matrix(counts), classes, discrete_features=discrete)
+    theirs = feature_selection.mutual_info_classif(counts, classes, discrete_features=True)
+    assert scores == pytest.approx(theirs, abs=0.005)
+
+
+def test_bad_input_is_named():
+    with pytest.raises(ValueError, match="reshape"):
+        mutual_info_regression(X[:, 0], Y)
+    with pytest.raises(ValueError, match="continuous"):
+        mutual_info_classif(X, Y)
+    with pytest.warns(UserWarning, match="column 4 has only missing values"):
+        assert mutual_info_regression(np.column_stack([X, Y * np.nan]), Y)[4] == 0
+
+
+@parametrize_with_checks([MutualInfoSelector(1, estimator="ksg"), MutualInfoSelector()])
+@pytest.mark.filterwarnings("ignore:No features were selected")
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_selector_takes_frames_with_text():
+    frame = pd.DataFrame({"noise": X[:, 2], "side": np.where(X[:, 0] > 0, "left", "right")})
+    selector = MutualInfoSelector().set_output(transform="pandas")
+    assert list(selector.fit_transform(frame, Y)) == ["side"]
+
+
+def test_the_selector_works_in_a_grid_search():
+    pipeline = make_pipeline(MutualInfoSelector(criterion="mrmr"), LogisticRegression(max_iter=500))
+    search = GridSearchCV(pipeline, {"mutualinfoselector__n_features": [1, 2]}, cv=3)
+    assert search.fit(*load_iris(return_X_y=True)).best_score_ > 0.9
