@@ -4,7 +4,7 @@ PYTHON ?= python3
 .PHONY: example test lint speed papers accuracy significance
 
 example: .venv/run/ready
-	.venv/run/bin/mutuality mi examples/penguins.csv -x flipper_length_mm -y body_mass_g
+	.venv/run/bin/mutuality rank examples/penguins.csv --target sex --test
 
 test: .venv/test/ready
 	.venv/test/bin/pytest -q

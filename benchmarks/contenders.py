@@ -54,6 +54,22 @@ def ennemi_ksg(x, y, z=None):
     return ennemi.estimate_mi(y, x, k=K, cond=z)
 
 
+def our_matrix(*columns, **settings):
+    return mu.pairwise(np.column_stack(columns), progress=False, **settings)
+
+
+def our_ranking(target, *columns):
+    return mu.rank_features(np.column_stack(columns), target, progress=False)
+
+
+def ennemi_matrix(*columns):
+    return ennemi.pairwise_mi(np.column_stack(columns), k=K)
+
+
+def sklearn_ranking(target, *columns):
+    return mutual_info_regression(np.column_stack(columns), target, n_jobs=-1)
+
+
 def tigramite_ksg(*variables):
     test = CMIknn(knn=K, transform="standardize", workers=-1)
     return test.get_dependence_measure(*as_tigramite_array(variables))
@@ -103,6 +119,6 @@ def _seconds_in_r(rscript, package, draws):
         data = Path(folder) / "draws"
         np.array(draws).tofile(data)
         script = Path(__file__).with_name("peers.R")
-        command = [rscript, script, package, data, str(len(draws[0][0])), str(len(draws))]
+        command = [rscript, script, package, data, *map(str, np.shape(draws)[::-1])]
         output = subprocess.run(command, capture_output=True, check=True, text=True).stdout
     return [float(line) for line in output.split()]

@@ -1,11 +1,12 @@
-# Usage: Rscript peers.R PEER FILE ROWS DRAWS. Prints the seconds taken on each two-column draw.
+# Usage: Rscript peers.R PEER FILE ROWS COLUMNS DRAWS. Prints the seconds taken on each draw.
 arguments <- commandArgs(trailingOnly = TRUE)
 rows <- as.integer(arguments[3])
-draws <- as.integer(arguments[4])
-data <- array(readBin(arguments[2], "double", 2 * rows * draws), c(rows, 2, draws))
+columns <- as.integer(arguments[4])
+draws <- as.integer(arguments[5])
+data <- array(readBin(arguments[2], "double", rows * columns * draws), c(rows, columns, draws))
 suppressMessages(library(arguments[1], character.only = TRUE))
 estimate <- switch(arguments[1],
-  parmigene = function(points, x, y) knnmi(x, y, k = 4),
+  parmigene = function(points, x, y) if (columns > 2) knnmi.all(t(points), k = 4) else knnmi(x, y, k = 4),
   robustbase = function(points, x, y) covMcd(points)
 )
 for (draw in seq_len(draws)) {

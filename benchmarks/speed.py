@@ -44,7 +44,24 @@ def conditional(n, rng):
     return x + z[:, 0], y + z.sum(axis=1), z
 
 
+def table(columns, n, rng):
+    """Columns in groups of ten that share a cause, so that a tenth of the pairs are related."""
+    causes = rng.normal(size=(columns // 10 + 1, n)).repeat(10, axis=0)[:columns]
+    return list(0.8 * causes + 0.6 * rng.normal(size=(columns, n)))
+
+
+def table_jobs():
+    draw, peers = partial(table, 100, 2000), {"ennemi": call.ennemi_matrix}
+    ksg = partial(call.our_matrix, estimator="ksg")
+    name = "All pairs of 100 columns, n = 2,000"
+    yield Job(f"{name}, KSG", draw, 1, ksg, peers, 35, "parmigene", 5)
+    yield Job(f"{name}, default", draw, 1, call.our_matrix, peers, 5)
+    name, peers = "Ranking 50 columns, n = 100,000, default", {"scikit-learn": call.sklearn_ranking}
+    yield Job(name, partial(table, 51, 100_000), 1, call.our_ranking, peers, 5)
+
+
 def jobs():
+    yield from table_jobs()
     vectors = {"tigramite": call.tigramite_ksg}
     conditions = vectors | {"ennemi": call.ennemi_ksg}
     scalars = conditions | {"scikit-learn": call.sklearn_ksg}

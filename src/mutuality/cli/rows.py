@@ -72,12 +72,13 @@ def read_sheet(path: Path, spelling: Spelling, notes: list[str]) -> Iterator[Row
     """The same for a workbook: of the sheet that is named, or else of the largest."""
     try:
         with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            workbook = CalamineWorkbook.from_filelike(file)
         names = workbook.sheet_names
         if spelling.sheet not in (None, *names):
             hint = suggestion(spelling.sheet, names) or f" The sheets are {', '.join(names)}."
             raise UsageError(f"there is no sheet {spelling.sheet!r}.{hint}")
-        sheets = map(workbook.get_sheet_by_name, [spelling.sheet] if spelling.sheet else names)
+        wanted = [spelling.sheet] if spelling.sheet else names
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
         sheet = max(sheets, key=lambda one: one.height * one.width)
     except CalamineError as error:
         raise ValueError(f"{path} is not a whole workbook: {error}") from None

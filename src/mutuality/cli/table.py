@@ -38,6 +38,8 @@ class TextTable:
     def read(self, places: Sequence[int], labels: Collection[int]) -> dict[int, Any]:
         """The columns at these places, but for those with neither a name nor a cell."""
         lines, columns = _collect(self._rows, self._header, places)
+        if not lines:
+            raise ValueError("there are no rows below the header")
         return {
             place: parse_column(
                 self.names[place],
