@@ -111,7 +111,6 @@ def test_the_null_is_chosen_and_named():
     assert null(x, y, groups=label) == "permutation within groups"
     assert null(*walks) == null(x, y, serial=True) == "circular shift"
     assert null(*walks, groups=np.arange(200) // 50) == "circular shift within groups"
-    assert mu.independence_test(*walks).n_resamples == 199
 
 
 @pytest.mark.parametrize("estimator", ["auto", "ksg"])
@@ -138,6 +137,36 @@ def test_sorting_swapping_and_workers_change_nothing(key):
         changed = mu.independence_test(by_key[other], by_key[key], n_resamples=99, workers=2)
         assert changed.null == "permutation"
         np.testing.assert_allclose(changed.null_distribution, plain.null_distribution)
+
+
+def test_a_table_sorted_by_several_keys_keeps_its_power():
+    outer, x, other, coin = np.random.default_rng(6).integers(4, size=(4, 400))
+    y = np.where(coin < 2, x, other)
+    rows = np.lexsort((y, x, outer))
+    assert mu.independence_test(x[rows].astype(str), y[rows], n_resamples=99).pvalue == 0.01
+
+
+def test_series_that_take_turns_are_found_within_their_groups():
+    x, y = np.random.default_rng(7).normal(size=(2, 300, 3)).cumsum(axis=1).reshape(2, -1)
+    test = mu.independence_test(x, y, groups=np.tile([0, 1, 2], 300), n_resamples=9)
+    assert test.null == "circular shift within groups"
+
+
+def test_a_series_is_shifted_within_the_labels_of_its_condition():
+    spread, hour = np.repeat([1, 3, 0.3, 1], 150), (np.arange(600) % 12).astype(str)
+
+    def blocks(rng):
+        return *(spread * series(rng, 600, 0.9) for _ in "xy"), np.repeat(list("abcd"), 150)
+
+    assert rejected(blocks, 100) <= 11
+    assert rejected(lambda rng: (series(rng, 600, 0.95), series(rng, 600, 0.95), hour), 100) <= 11
+
+
+def test_labels_that_recur_only_once_can_show_dependence():
+    rng = np.random.default_rng(8)
+    person = rng.permutation(np.arange(200) // 2)
+    trait = rng.integers(2, size=100)[person] == 1
+    assert mu.independence_test(person.astype(str), trait).pvalue == 0.001
 
 
 def test_bad_settings_are_named():

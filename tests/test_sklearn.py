@@ -64,8 +64,10 @@ def test_scikit_learns_own_checks(estimator, check):
 
 def test_the_selector_takes_frames_with_text():
     frame = pd.DataFrame({"noise": X[:, 2], "side": np.where(X[:, 0] > 0, "left", "right")})
+    frame["day"] = pd.to_datetime(X[:, 3], unit="D")
+    assert mutual_info_classif(frame[["noise"]], frame.side.where(Y > 0))[0] < 0.05
     selector = MutualInfoSelector().set_output(transform="pandas")
-    assert list(selector.fit_transform(frame, Y)) == ["side"]
+    assert list(selector.fit_transform(frame, Y)) == selector.selection_.features == ["side"]
 
 
 def test_the_selector_works_in_a_grid_search():

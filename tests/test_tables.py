@@ -163,6 +163,23 @@ def test_selection_takes_nothing_from_noise_unless_told_to():
     assert len(mu.select_features(table[:, 1:4], table[:, 0], 2, estimator="ksg").gains) == 2
 
 
+def test_selection_works_on_short_series_and_is_not_led_astray_by_gaps():
+    rng = np.random.default_rng(6)
+    table = rng.normal(size=(200, 15)).cumsum(axis=0)
+    target = table[:, 0] + rng.normal(size=200) / 10
+    table[:, 1] = np.where(np.arange(200) % 10, np.nan, target + rng.normal(size=200) / 999)
+    assert mu.select_features(table, target).features[0] == 0
+
+
+@pytest.mark.parametrize(
+    "names", [range(4), list("abcd"), pd.MultiIndex.from_product([["u", "v"], ["p", "q"]])]
+)
+def test_columns_of_any_name_can_be_targets(names):
+    table = pd.DataFrame(np.random.default_rng(7).normal(size=(50, 4)), columns=names)
+    names = list(names)
+    assert mu.pairwise(table, names[3], given=names[:2], estimator="ksg").rows == [names[2]]
+
+
 def test_pictures_keep_names_as_text(tmp_path):
     table = assorted(200)[["a", "square", "label"]].rename(columns={"a": r"$\frac{$"})
     x, y = table.iloc[:, 0], table.label

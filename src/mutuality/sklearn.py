@@ -66,7 +66,8 @@ def mutual_info_classif(
     n_jobs: int | None = None,
 ) -> Floats:
     """The same as `mutual_info_regression`, for a target that holds classes."""
-    check_classification_targets(y)
+    if np.asarray(y).dtype.kind == "f":
+        check_classification_targets(np.nan_to_num(y))
     return _scores(X, y, ["target"], discrete_features, n_neighbors, random_state, n_jobs)
 
 
@@ -131,14 +132,18 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.discrete_target, self.random_state, self.n_jobs = discrete_target, random_state, n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        is_frame = hasattr(X, "columns")  # which may hold text and categoricals
-        checks = {"accept_sparse": "csc", "ensure_all_finite": "allow-nan", "ensure_min_samples": 5}
-        checked, y = validate_data(self, X, y, dtype=None if is_frame else "numeric", **checks)
-        columns = _columns(X if is_frame else checked.toarray() if sparse.issparse(X) else checked)
-        labels = _labels(self.discrete_features, len(columns)) + ["target"] * self.discrete_target
+        if hasattr(X, "columns") and y is not None:  # it may hold text, dates and categoricals
+            validate_data(self, X, y, skip_check_array=True)
+        else:
+            checks = {"ensure_all_finite": "allow-nan", "ensure_min_samples": 5}
+            X, y = validate_data(self, X, y, accept_sparse="csc", **checks)  # noqa: N806
+        columns = _columns(sparse.csc_array(X).toarray() if sparse.issparse(X) else X)
+        names = list(getattr(self, "feature_names_in_", range(len(columns))))
+        labels = [names[place] for place in _labels(self.discrete_features, len(columns))]
+        labels += ["the target"] * self.discrete_target
         self.selection_ = select_features(
-            dict(enumerate(columns)),
-            {"target": y},
+            dict(zip(names, columns, strict=True)),
+            {"the target": _columns(y)[0]},
             self.n_features,
             criterion=self.criterion,
             level=self.level,

@@ -5,7 +5,7 @@ A half never repeats a row, since a copy would be its own nearest neighbour.
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -73,12 +73,13 @@ class Halves(NamedTuple):
         halves = [rows[side == half] for side in sides for half in (0, 1)]
         try:
             with self.sample.workers.afresh() as workers:
-                return np.reshape(workers.map(self._estimate, halves, n * 1e-7), (_SPLITS, 2))
+                estimate = partial(self._estimate, workers.within())
+                return np.reshape(workers.map(estimate, halves, n * 1e-7), (_SPLITS, 2))
         except ValueError:  # the estimator refuses a half
             return None
 
-    def _estimate(self, rows: Rows) -> float:
-        local = local_values(self.measure(self.sample.take(rows)._replace(workers=Workers(1))))
+    def _estimate(self, workers: Workers, rows: Rows) -> float:
+        local = local_values(self.measure(self.sample.take(rows)._replace(workers=workers)))
         return float(np.mean(local + np.broadcast_to(self.offsets, self.sample.n).take(rows)))
 
 

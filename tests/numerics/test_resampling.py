@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mutuality.data.serial import any_is_smooth
+from mutuality.data.serial import looks_serial
 from mutuality.numerics.cells import halve
 from mutuality.numerics.closeness import add_closeness
 from mutuality.numerics.column import sort_column
@@ -21,9 +21,13 @@ def test_permutations_are_uniform_within_cells_and_ignore_the_batch():
     assert (Permutations(cells, 1).draw(range(70, 75)) == orders[70:75]).all()
 
 
-def test_a_series_gets_each_shift_once():
-    orders = Shifts(np.zeros(7, int), np.arange(7), 0).draw(range(6))
-    assert sorted(map(tuple, orders)) == [tuple(np.roll(range(7), -by)) for by in range(1, 7)]
+def test_a_series_gets_each_shift_once_and_then_blocks():
+    shifts = Shifts(np.zeros(7, int), np.zeros(7, int), np.arange(7), 0)
+    orders = shifts.draw(range(60))
+    assert (np.sort(orders) == np.arange(7)).all()
+    assert len(set(map(tuple, orders))) > 30
+    assert (shifts.draw(range(6)) == orders[:6]).all()
+    assert sorted(map(tuple, orders[:6])) == [tuple(np.roll(range(7), -by)) for by in range(1, 7)]
 
 
 @pytest.mark.parametrize(("dimensions", "n"), [(1, 5), (1, 3000), (3, 100)])
@@ -54,4 +58,4 @@ def test_smoothness_matches_its_twin(memory, digits):
         values[row] += memory * values[row - 1]
     ranks = stats.rankdata(values := values.round(digits))
     near, far = (np.square(ranks[lag:] - ranks[:-lag])[:295].sum() for lag in (1, 5))
-    assert any_is_smooth([(sort_column(values), False)]) == (near < 0.55 * far)
+    assert looks_serial([[(sort_column(values), False)]]) == (near < 0.55 * far)

@@ -8,6 +8,7 @@ from typer import Option
 import mutuality
 from mutuality.cli.options import Shared, with_shared_options
 from mutuality.cli.output import say
+from mutuality.cli.spelling import UsageError
 
 if TYPE_CHECKING:
     from mutuality.cli.job import Job
@@ -55,6 +56,10 @@ def mi(
     """Estimate the mutual information between columns of a table."""
     job = _job(options, [*x, *y, *(groups or [])])
     sides = job.columns(x), job.columns(y)
+    if options.plot and len(sides[0]) + len(sides[1]) > 2:
+        raise UsageError("--plot needs one column for -x and one for -y")
+    if groups and not test:
+        raise UsageError("--groups is for --test. To condition the estimate, use --given")
     keywords = job.keywords(*sides)
     result = mutuality.mutual_info(*sides, base=options.base, **keywords)
     say(result.notes)

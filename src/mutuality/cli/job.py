@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any
 
+import numpy as np
+
 from mutuality.cli.files import open_table
 from mutuality.cli.options import Shared
 from mutuality.cli.output import say
@@ -73,6 +75,8 @@ class Job:
             keywords = self.keywords(*tables) | own
             result = function(*tables, base=self._options.base, client=client, **keywords)
         say(result.notes)
+        if hasattr(result, "values") and np.isnan(result.values).all():
+            raise ValueError("no pair of columns could be measured")
         self._options.destination.write_listing(result)
 
     def _places(self, typed: Sequence[str] | None) -> list[int]:

@@ -38,6 +38,8 @@ class Destination:
     def require_apart_from(self, source: Path) -> None:
         if self.picture and self.picture.suffix.lower() not in _PICTURES:
             raise ValueError(f"--plot must end in one of {', '.join(_PICTURES)}")
+        if self.path and self.path.suffix.lower() in (".xlsx", ".xls", ".parquet", ".npy"):
+            raise ValueError("-o writes text. End its name in .csv, .json or .txt")
         if self.path and self.picture and self.path.resolve() == self.picture.resolve():
             raise ValueError("-o and --plot name the same file")
         for flag, path in (("-o", self.path), ("--plot", self.picture)):

@@ -14,7 +14,7 @@ from mutuality.data.levels import Levels, find_levels
 from mutuality.data.redundancy import find_twins
 from mutuality.data.sample import Origin, Sample
 from mutuality.data.scale import Scale, require_range, rescale, robust_spread
-from mutuality.data.serial import Serial, any_is_smooth
+from mutuality.data.serial import Serial, looks_serial
 from mutuality.data.ties import spread_categories, spread_numbers
 from mutuality.data.variables import Categorical, Role, Variable, read_arguments
 from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, has_ties, sort_column
@@ -142,13 +142,17 @@ def prepare_variables(
 
 
 def _is_series(entries: list[_Entry], has_y: bool, notes: list[str]) -> bool:
-    for role in ("x", "y") if has_y else ("x",):
-        if not any_is_smooth(
-            (one.column, one.variable.is_category) for one in entries if one.variable.role == role
-        ):
-            return False
-    notes.append("The rows were read as a series, since each is much like the last.")
-    return True
+    """Judged group by group, if there are groups, as their rows may take turns."""
+    sides: dict[Role, list[tuple[Column, bool]]] = {"x": [], "y": [], "given": [], "groups": []}
+    for entry in entries:
+        sides[entry.variable.role].append((entry.column, entry.variable.is_category))
+    judged = [sides["x"], sides["y"]] if has_y else [sides["x"]]
+    if sides["groups"]:
+        rows = np.lexsort([column.values for column, _ in sides["groups"]])
+        judged = [[(sort_column(c.values[rows]), kind) for c, kind in side] for side in judged]
+    if is_series := all(judged) and looks_serial(judged):
+        notes.append("The rows were read as a series, since each is much like the last.")
+    return is_series
 
 
 def _rescale(

@@ -1,6 +1,6 @@
 """Tells a series from a table of independent rows, however that table is sorted."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -16,12 +16,26 @@ _SMOOTH, _FAR_LAG = 0.55, 5
 _LEAST_ROWS = 30  # fewer often look smooth by chance
 
 
-def any_is_smooth(columns: Iterable[tuple[Column, bool]]) -> bool:
-    """Of columns, each with whether it holds categories."""
-    for column, is_category in columns:
-        if len(column.order) >= _LEAST_ROWS and _is_smooth(*column[1:], is_category):
-            return True
-    return False
+def looks_serial(sides: Sequence[Sequence[tuple[Column, bool]]]) -> bool:
+    """Whether each side has a smooth column. A column comes with whether it holds categories."""
+    if len(sides[0][0][0].order) < _LEAST_ROWS:
+        return False
+    for side in sides:
+        if not any(_is_smooth(one.order, one.ascending, is_category) for one, is_category in side):
+            return False
+    return not _is_sorted_in_blocks([column.values for side in sides for column, _ in side])
+
+
+def _is_sorted_in_blocks(columns: list[Floats]) -> bool:
+    """As by some other key and then these: long runs of equal rows, which mostly step one way."""
+    steps = np.sign(np.diff(columns))
+    changes = steps[:, steps.any(axis=0)]
+    if len(columns) < 2 or 4 * changes.shape[1] > steps.shape[1]:
+        return False
+    leads = (
+        keys[(keys != 0).argmax(axis=0), range(keys.shape[1])] for keys in (changes, changes[::-1])
+    )
+    return any(abs(lead.mean()) >= 0.5 for lead in leads)
 
 
 @summing_kernel

@@ -39,8 +39,7 @@ def independence_test(
 
     Args:
         groups: A label for each row, such as its subject or trial. Rows stay within their group.
-        n_resamples: The smallest possible p-value is 1 / (1 + n_resamples). A series of n rows
-            has only n - 1 shifts.
+        n_resamples: The smallest possible p-value is 1 / (1 + n_resamples).
         estimator: "auto" uses a statistic chosen for power. Any other uses its own estimate.
 
     The other arguments are those of `mutual_info`.

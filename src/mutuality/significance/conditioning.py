@@ -12,6 +12,7 @@ from mutuality.numerics.regression.canonical import smooth_basis
 _COST_PER_TERM, _SURPLUS = 2.5, 1.5  # Akaike's is 2; take this many times the best number
 _MOST_VALUES = 3e7  # in one family of functions, to bound the memory
 _MOST_WAVES, _MOST_INDICES = 12, 4
+_CAUTION = 0.95  # for what even all the terms leave unexplained
 _MOST_SHARE = 0.5  # of the degrees of freedom
 
 
@@ -42,7 +43,7 @@ def explaining_basis(
             terms = terms[: int(_SURPLUS * _best_count(targets, terms, freedom - len(basis)))]
         targets = targets - targets @ terms.T @ terms
         basis = np.vstack([basis, terms])
-    return basis, 1 - len(basis) / freedom
+    return basis, _CAUTION * (1 - len(basis) / freedom)
 
 
 def _waves(columns: Floats, most: int) -> Floats:

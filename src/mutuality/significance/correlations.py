@@ -56,10 +56,10 @@ def correlations_of(setting: Setting) -> Correlations:
     )
 
 
-def _without_drift(functions: Functions, courses: list[Rows]) -> Functions:
+def _without_drift(functions: Functions, courses: list[Integers]) -> Functions:
     """Any two series that wander share a trend or two by chance, which no shift can imitate."""
     values = functions.values.copy()
-    window = max(values.shape[1] // _WINDOWS, 3)
+    window = max(round(values.shape[1] / _WINDOWS / len(courses) ** 0.5), 3)
     for rows in courses:
         values[:, rows] -= ndimage.uniform_filter1d(values[:, rows], window)
     return functions._replace(values=values)

@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from mutuality.arrays import Integers, Rows
+from mutuality.arrays import Floats, Integers, Rows
 from mutuality.numerics.shuffles import permute, rotate
 
 
 class Permutations:
     """Shuffles rows within their cells."""
-
-    most: float = np.inf  # resamples that can be drawn
 
     def __init__(self, cells: Integers, seed: int) -> None:
         self._members = cells.argsort(kind="stable").astype(np.uint32)
@@ -24,27 +22,46 @@ class Permutations:
 
 
 class Shifts:
-    """Turns each group round in time, which keeps every series as smooth as it was."""
+    """Turns the rows round in time, which keeps every series as smooth as it was.
 
-    def __init__(self, groups: Integers, times: Rows, seed: int) -> None:
-        self._members = np.lexsort((times, groups)).astype(np.uint32)
-        self._sizes = np.bincount(groups)
-        self._bounds = np.append(0, self._sizes.cumsum())
-        self._seed = seed
-        self.courses = np.split(self._members, self._bounds[1:-1])
-        # One series has few shifts, and to repeat any would overstate the resolution.
-        self._turns = np.random.default_rng(seed).permutation(len(groups) - 1) + 1
-        self.most: float = len(self._turns) if len(self._sizes) == 1 else np.inf
+    Each group turns on its own. Its strata all turn by the same share of their rows, so that
+    those which alternate, like the hours of a day, stay in step.
+    """
+
+    def __init__(self, groups: Integers, strata: Integers, times: Rows, seed: int) -> None:
+        self._members = np.lexsort((times, strata)).astype(np.uint32)
+        self._bounds = np.append(0, np.bincount(strata).cumsum())
+        self._group_of = groups[self._members[self._bounds[:-1]]]
+        self._seed, n = seed, len(groups)
+        self._turns = (np.random.default_rng(seed).permutation(n - 1) + 1.5) / n
+        self.courses = np.split(np.lexsort((times, groups)), np.bincount(groups).cumsum()[:-1])
 
     def draw(self, resamples: range) -> Rows:
-        if len(self._sizes) == 1:
-            shifts = self._turns[resamples.start : resamples.stop, None]
-        else:
-            shifts = np.array(
-                [np.random.default_rng([self._seed, i]).integers(self._sizes) for i in resamples]
-            )
-        out = np.empty((len(resamples), len(self._members)), np.uint32)
-        rotate(self._members, self._bounds, shifts, out)
+        count, is_one = len(self.courses), len(self.courses) == 1
+        if is_one and resamples.stop <= len(self._turns):
+            return self.turned(self._turns[resamples.start : resamples.stop, None])
+        shares = np.array(
+            [np.random.default_rng([self._seed, i]).random((count, 3)) for i in resamples]
+        )
+        if not is_one:
+            return self.turned(shares[:, :, 0])
+        # One series has few shifts. Once each is used, its two halves turn on their own as well.
+        known = len(self._turns[resamples.start : resamples.stop])
+        shares[:known, 0, 0], shares[:known, 0, 1:] = (
+            self._turns[resamples.start : resamples.stop],
+            0,
+        )
+        halves = np.sort(np.append(self._bounds, (self._bounds[1:] + self._bounds[:-1]) // 2))
+        within = self._rotated(halves, np.tile(shares[:, 0, 1:], len(self._group_of)))
+        return np.take_along_axis(within, self.turned(shares[:, :, 0]), axis=1)
+
+    def turned(self, shares: Floats) -> Rows:
+        """By these shares of a full turn, as (resample, group)."""
+        return self._rotated(self._bounds, shares.take(self._group_of, axis=1))
+
+    def _rotated(self, bounds: Integers, shares: Floats) -> Rows:
+        out = np.empty((len(shares), len(self._members)), np.uint32)
+        rotate(self._members, bounds, (shares * np.diff(bounds)).astype(np.int64), out)
         return out
 
 

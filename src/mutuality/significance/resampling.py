@@ -55,7 +55,7 @@ def _scores(
     statistic: Statistic, null: Permutations | Shifts, most: int, enough: float, data: Prepared
 ) -> Floats:
     """The data's own, then each resample's."""
-    most, step = int(min(most, null.most)), math.ceil(_SECONDS_PER_BATCH / statistic.seconds)
+    step = math.ceil(_SECONDS_PER_BATCH / statistic.seconds)
     measured, done = [statistic.measure(np.arange(data.n, dtype=np.uint32)[None])], 0
     while True:
         stop = most if enough == math.inf else min(max(2 * done, _FIRST_STAGE), most)

@@ -5,6 +5,8 @@ weighted harmonic mean (Wilson, 2019). Those are rough, but the score is resampl
 statistic, so they bear only on the power.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import special
 
@@ -13,7 +15,7 @@ from mutuality.data.sample import Sample
 from mutuality.estimators import KSG
 from mutuality.numerics.cells import halve
 from mutuality.numerics.closeness import add_closeness
-from mutuality.numerics.tallies import combine
+from mutuality.numerics.tallies import combine, tally
 from mutuality.significance.correlations import correlations_of
 from mutuality.significance.functions import Tier
 from mutuality.significance.nulls import inverses
@@ -43,6 +45,12 @@ _FEW_LEVELS = 12  # the functions then hold all there is
 _FEW_ROWS_OF_PAIR, _FEW_ROWS = 300, 2000  # up to which KSG sees more than the cheaper looks
 
 
+class _Trail(NamedTuple):
+    points: Floats  # one side's labels and ranks, as (axis, row)
+    path: Integers  # through all rows, in short steps
+    reach: int  # the steps along it that still count as near
+
+
 class Scan:
     def __init__(self, setting: Setting) -> None:
         sample = setting.sample
@@ -64,7 +72,8 @@ class Scan:
         if setting.condition is None and not is_table and not setting.courses:
             self._trails = [_trail(sample, axes, setting.strata) for axes in sides]
             weights.append(_CLOSENESS)
-            if KSG().min_rows <= sample.n <= (_FEW_ROWS_OF_PAIR if is_pair else _FEW_ROWS):
+            most_rows = _FEW_ROWS_OF_PAIR if is_pair else _FEW_ROWS
+            if sample.n <= most_rows and min(trail.reach for trail in self._trails) >= KSG().k:
                 self._neighbours = Reestimation(sample, KSG())
                 self.seconds += self._neighbours.seconds
                 weights.append(_NEIGHBOURS)
@@ -79,10 +88,12 @@ class Scan:
         squares = self._correlations.squared(orders)
         looks = [squares[:, self._masks[:, 0] > 0].max(axis=1), squares @ self._masks]
         if self._trails:
-            (x, x_path), (y, y_path) = self._trails
+            x, y = self._trails
             looks.append(np.zeros(len(orders)))
-            add_closeness(y, orders.take(x_path, axis=1), _REACH, _BLUR, looks[-1])
-            add_closeness(x, inverses(orders).take(y_path, axis=1), _REACH, _BLUR, looks[-1])
+            add_closeness(y.points, orders.take(x.path, axis=1), x.reach, _BLUR, looks[-1])
+            add_closeness(
+                x.points, inverses(orders).take(y.path, axis=1), y.reach, _BLUR, looks[-1]
+            )
         if self._neighbours:
             looks.append(np.exp(self._neighbours.measure(orders)))
         return np.column_stack(looks)
@@ -98,8 +109,7 @@ class Scan:
         return np.asarray(np.logaddexp.reduce(surprises, axis=1))
 
 
-def _trail(sample: Sample, axes: list[int], strata: Integers) -> tuple[Floats, Integers]:
-    """The rows as labels and ranks, and a path through them that takes short steps."""
+def _trail(sample: Sample, axes: list[int], strata: Integers) -> _Trail:
     labels, ranks = [], []
     for axis in axes:
         if sample.origins[axis].is_category:
@@ -107,6 +117,9 @@ def _trail(sample: Sample, axes: list[int], strata: Integers) -> tuple[Floats, I
         else:
             ranks.append(inverses(sample.joint[axis].order[None])[0] / sample.n)
     cells = combine([strata, *labels], sample.n)
+    reach = int(
+        np.clip(tally(cells).mean() - 1, 1, _REACH)
+    )  # labels that hardly recur cut it short
     if len(ranks) > 1:
         cells = halve(cells, np.array(ranks), 1)
-    return np.array([*labels, *ranks], np.float64), np.lexsort([*ranks[:1], cells])
+    return _Trail(np.array([*labels, *ranks], np.float64), np.lexsort([*ranks[:1], cells]), reach)

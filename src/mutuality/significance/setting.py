@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mutuality.arrays import Floats, Integers, Rows
+from mutuality.arrays import Floats, Integers
 from mutuality.data.prepare import Prepared
 from mutuality.data.sample import Origin, Sample
 from mutuality.estimators.auto.features import build_table
@@ -23,7 +23,7 @@ class Setting(NamedTuple):
     cells: Integers  # rows of a stratum that are alike in the condition's numbers
     condition: Floats | None  # as (input, row), if it has numbers
     is_curved: bool  # whether both x and y followed it along a curve
-    courses: list[Rows]  # each group's rows in order of time, if they are a series
+    courses: list[Integers]  # each group's rows in order of time, if they are a series
     null: Permutations | Shifts
     name: str
 
@@ -38,10 +38,10 @@ def set_up(data: Prepared, cell_size: int, keeps_values: bool) -> Setting:
     condition = table.design(table.of(GIVEN), normal_scores) if table.axes[GIVEN] else None
     seed = int(table.rng.integers(2**63))
     is_curved = all(any(f.was_curved for f in table.of(side)) for side in (X, Y))
-    courses: list[Rows] = []
+    courses: list[Integers] = []
     null: Permutations | Shifts
     if data.is_series:
-        null, name = Shifts(groups, rows, seed), "circular shift"
+        null, name = Shifts(groups, strata, rows, seed), "circular shift"
         courses = null.courses
     elif condition is not None:
         cells = halve(strata, condition, cell_size)

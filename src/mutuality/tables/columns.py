@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mutuality.data.angles import unwrap_angles
+from mutuality.data.containers import split_columns
 from mutuality.data.gaps import complete_rows
 from mutuality.data.prepare import Handling
-from mutuality.data.variables import Role, Variable, named, read, split_arguments
+from mutuality.data.variables import Role, Variable, read, split_arguments
 from mutuality.settings import require_choice
 
 
@@ -28,20 +29,20 @@ class Columns(NamedTuple):
 
 
 def read_table(table: Any, targets: Any, given: Any, handling: Handling) -> Columns:
-    """`targets` or `given` may be the name of a column, which is then no feature."""
+    """`targets` or `given` may name columns of the table, which are then no features."""
+    parts = split_columns(table, "the table")[0]
+    known, rows = [name for name, _ in parts], len(parts[0][1]) if parts else 0
     others: dict[Role, Any] = {"y": targets, "given": given}
+    names = {role: _as_names(data, known, rows) for role, data in others.items()}
     arguments: dict[Role, Any] = {"x": table}
-    arguments |= {role: u for role, u in others.items() if not (u is None or isinstance(u, str))}
+    arguments |= {role: u for role, u in others.items() if u is not None and not names[role]}
     variables = split_arguments(arguments, handling.categorical)
-    for role, name in others.items():
-        if isinstance(name, str):
-            require_choice(
-                "a target" if role == "y" else role,
-                name,
-                [v.name for v in variables if v.role == "x"],
-            )
-            for index in named(variables, name, role):
-                variables[index] = variables[index]._replace(role=role)
+    for role, own in names.items():
+        for name in own:
+            require_choice("a target" if role == "y" else role, name, known)
+            if known.count(name) > 1:
+                raise ValueError(f"several columns are named {name!r}. Rename all but one")
+            variables[known.index(name)] = variables[known.index(name)]._replace(role=role)
     problems: list[str | None] = []
     for index, variable in enumerate(variables):
         if variable.name is not None and variable.role == "x":
@@ -78,6 +79,13 @@ def joined(items: list[Item]) -> Item:
             raise ValueError(item.problem)
     name = items[0].name if len(items) == 1 else ", ".join(str(item.name) for item in items)
     return Item(name, [variable for item in items for variable in item.variables])
+
+
+def _as_names(data: Any, known: list[Any], rows: int) -> list[Any]:
+    if isinstance(data, (str, int, np.integer)) or (isinstance(data, tuple) and data in known):
+        return [data]
+    is_short = isinstance(data, (list, tuple)) and len(data) < min(rows, len(known))
+    return list(data) if is_short else []
 
 
 def _read(variable: Variable, handling: Handling) -> tuple[Variable, str | None]:

@@ -54,27 +54,27 @@ class Grid:
     def estimates(self) -> Cells:
         return self._run(estimate_tile, self.wanted, "Estimating")
 
-    def pvalues(self, wanted: Flags, smallest: Callable[[int], float]) -> Floats:
+    def tests(self, wanted: Flags, smallest: Callable[[int], float]) -> Cells:
         """`smallest(links)` is the p-value that a link must be able to reach, among so many.
 
         Clear non-links stop early. The others get more resamples, round by round.
         """
-        pvalues = np.full(wanted.shape, np.nan)
+        tested = blank_cells((len(wanted), wanted.shape[1]))
         most = int(np.clip(_IN_FIRST_ROUND // max(wanted.sum(), 1), *_FIRST_RESAMPLES))
         while wanted.any():
             cells = self._run(partial(test_tile, most), wanted, f"Testing, to 1 in {most + 1:,}")
-            pvalues[wanted] = cells["pvalue"][wanted]
+            tested[wanted] = cells[wanted]
             as_large = np.rint(cells["pvalue"] * (cells["resamples"] + 1))
             needed = math.ceil(1 / smallest(int(np.count_nonzero(as_large == 1)) or 1)) - 1
             wanted = (cells["resamples"] == most) & (as_large <= ENOUGH) & (most < needed)
             most = min(needed, _GROWTH * (most + 1) - 1)
-        return pvalues
+        return tested
 
     def tested(self, cells: Cells) -> tuple[Floats, Floats]:
         """p-values and q-values for the cells that have a value."""
         wanted = np.isfinite(cells["value"])
         count = np.count_nonzero(wanted)
-        pvalues = self.pvalues(wanted, lambda links: _SMALLEST_Q * links / count)
+        pvalues = self.tests(wanted, lambda links: _SMALLEST_Q * links / count)["pvalue"].copy()
         return pvalues, false_discovery_rates(pvalues)
 
     def _blocks(self, items: list[Item]) -> list[tuple[slice, Block]]:

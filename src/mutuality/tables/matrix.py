@@ -16,9 +16,7 @@ from mutuality.settings import require_number
 from mutuality.tables.columns import Columns, joined, read_table
 from mutuality.tables.grid import Grid, Means
 from mutuality.tables.results import Matrix, Ranking
-from mutuality.tables.tiles import Cells, Question
-
-_REASONS_TO_LIST = 10
+from mutuality.tables.tiles import Question, notes_on
 
 
 def pairwise(
@@ -115,7 +113,7 @@ def _matrix(
     question = Question(estimator, handling, columns.given)
     grid = Grid(columns.features, columns.targets, question, means)
     cells = grid.estimates()
-    notes = [*columns.notes, *_notes_on(cells, columns.notes)]
+    notes = [*columns.notes, *notes_on(cells, columns.notes)]
     pvalues, qvalues = grid.tested(cells) if test else (None, None)
     fields = [cells[name] for name in ("value", "stderr", "n", "lower_bound", "reason")]
     if grid.is_square:
@@ -139,13 +137,3 @@ def _matrix(
         columns=[item.name for item in columns.targets or columns.features],
         is_square=grid.is_square,
     )
-
-
-def _notes_on(cells: Cells, known: list[str]) -> list[str]:
-    reasons = dict.fromkeys(cells["reason"][cells["reason"].astype(bool)])
-    notes = [reason for reason in reasons if reason not in known][:_REASONS_TO_LIST]
-    if count := np.count_nonzero(cells["had_copies"]):
-        notes.append(f"Copies of a row were counted once in {count:,} pair(s).")
-    if count := np.count_nonzero(cells["is_series"]):
-        notes.append(f"The rows were read as a series in {count:,} pair(s).")
-    return notes

@@ -13,9 +13,12 @@ from mutuality import plots
 from mutuality.arrays import Flags, Floats, Integers
 from mutuality.listing import as_text
 from mutuality.results import correlation_of, unit_of
+from mutuality.settings import require_choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_ARRAYS = ("values", "stderr", "correlation", "n", "lower_bound", "reasons", "pvalues", "qvalues")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,6 +110,7 @@ class Matrix(Estimates):
 
     def to_frame(self, field: str = "values") -> Any:
         """One of the arrays, labelled. Outside pandas, the first column holds the row labels."""
+        require_choice("field", field, _ARRAYS)
         cells = getattr(self, field)
         if cells is None:
             raise ValueError(f"there are no {field}; pass test=True")

@@ -17,7 +17,7 @@ from mutuality.settings import require_choice, require_integer, require_number, 
 from mutuality.tables.columns import Item, joined, read_table
 from mutuality.tables.grid import Grid, Means
 from mutuality.tables.results import Selection
-from mutuality.tables.tiles import Question
+from mutuality.tables.tiles import Cells, Question, notes_on
 
 Criterion: TypeAlias = Literal["cmi", "jmi", "mrmr"]
 
@@ -84,7 +84,9 @@ def select_features(
             open_, tested = [i for i, ok in zip(open_, passes, strict=True) if ok], tested[passes]
         if not open_ or np.isnan(scores := search.gains(open_, criterion)).all():
             break
-        best = int(np.nanargmax(scores.round(9)))  # of two copies, the first
+        # A feature tells nothing in the rows that lack it. Of two copies, the first is taken.
+        totals = np.minimum(scores * search.shares_of_rows(open_), scores)
+        best = int(np.nanargmax(totals.round(9)))
         rows.append(search.rows[open_[best]])
         search.picked.append(open_[best])
         gains.append(scores[best] / math.log(base))
@@ -97,7 +99,7 @@ def select_features(
         pvalues=None if n_features else np.array(pvalues),
         base=float(base),
         estimator=method.name,
-        notes=tuple(dict.fromkeys([*columns.notes, *search.problems])),
+        notes=tuple(dict.fromkeys([*columns.notes, *search.notes])),
         _library=columns.library,
     )
 
@@ -106,7 +108,7 @@ class _Search:
     def __init__(self, items: list[Item], target: Item, question: Question, means: Means) -> None:
         self._items, self._target, self._question, self._means = items, target, question, means
         self.picked: list[int] = []
-        self.problems: list[str] = []
+        self.notes: list[str] = []
         self.rows: dict[int, int] = {}  # that each feature's latest estimate rests on
         self._known: dict[tuple[int | None, tuple[int, ...]], dict[int, float]] = {}
 
@@ -114,10 +116,16 @@ class _Search:
         usable = (index for index, item in enumerate(self._items) if not item.problem)
         return [index for index in usable if index not in self.picked]
 
+    def shares_of_rows(self, candidates: list[int]) -> Floats:
+        rows = np.array([self.rows[index] for index in candidates])
+        return np.asarray(rows / max(rows.max(), 1))
+
     def pvalues(self, candidates: list[int], smallest: float) -> Floats:
         """By the default test, which is quicker and keener than any estimator's own."""
         grid = self._grid(candidates, None, tuple(self.picked), Auto())
-        return grid.pvalues(grid.wanted, lambda links: smallest)[:, 0]
+        cells = grid.tests(grid.wanted, lambda links: smallest)[:, 0]
+        self._note(cells)
+        return np.asarray(cells["pvalue"])
 
     def gains(self, candidates: list[int], criterion: Criterion) -> Floats:
         if criterion == "cmi" or not self.picked:
@@ -136,9 +144,14 @@ class _Search:
         if new := [index for index in candidates if index not in known]:
             cells = self._grid(new, other, given, self._question.estimator).estimates()[:, 0]
             known |= zip(new, cells["value"], strict=True)
-            self.rows |= zip(new, cells["n"], strict=True)
-            self.problems += filter(None, cells["reason"])
+            self.rows |= zip(new, cells["n"], strict=True) if other is None else {}
+            self._note(cells)
         return np.array([known[index] for index in candidates])
+
+    def _note(self, cells: Cells) -> None:
+        if not self.picked and len(cells) == len(self.unpicked()) and all(cells["reason"]):
+            raise ValueError(cells["reason"][0])
+        self.notes += notes_on(cells, []) if not self.picked else filter(None, cells["reason"])
 
     def _grid(
         self, candidates: list[int], other: int | None, given: tuple[int, ...], method: Estimator

@@ -32,11 +32,22 @@ CELL = np.dtype(
 ENOUGH = 10  # resamples as large as the data, after which a pair is clearly no link
 
 _MOST_ROWS_IN_BULK = 20_000  # beyond, a pair takes long enough to hide its overhead
+_REASONS_TO_LIST = 10
 _VALUES_PER_BATCH = 50_000  # that fit in the cache
 
 
 def blank_cells(shape: int | tuple[int, int]) -> Cells:
     return np.full(shape, np.array((np.nan, np.nan, np.nan, 0, 0, False, False, False, None), CELL))
+
+
+def notes_on(cells: Cells, known: list[str]) -> list[str]:
+    reasons = dict.fromkeys(cells["reason"][cells["reason"].astype(bool)])
+    notes = [reason for reason in reasons if reason not in known][:_REASONS_TO_LIST]
+    if count := np.count_nonzero(cells["had_copies"]):
+        notes.append(f"Copies of a row were counted once in {count:,} pair(s).")
+    if count := np.count_nonzero(cells["is_series"]):
+        notes.append(f"The rows were read as a series in {count:,} pair(s).")
+    return notes
 
 
 @dataclass(frozen=True)
