@@ -1,7 +1,7 @@
 # Each target builds the virtual environment that it needs, under .venv/.
 PYTHON ?= python3
 
-.PHONY: example test lint speed papers accuracy significance
+.PHONY: example test lint speed papers accuracy significance coupling
 
 example: .venv/run/ready
 	.venv/run/bin/mutuality rank examples/penguins.csv --target sex --test
@@ -25,6 +25,9 @@ accuracy: .venv/benchmarks/ready build/beyond-normal/ready
 
 significance: .venv/benchmarks/ready build/beyond-normal/ready
 	.venv/benchmarks/bin/python -m benchmarks.significance
+
+coupling: .venv/benchmarks/ready
+	.venv/benchmarks/bin/python -m benchmarks.coupling
 
 # The "Beyond Normal" tasks come from a package that needs old libraries, and Python 3.11.
 build/beyond-normal/ready: benchmarks/export_beyond_normal.py

@@ -18,7 +18,7 @@ import mutuality as mu
 from mutuality.numerics.scatter import fit_scatter
 from mutuality.parallel import Workers
 
-K = 4
+K, LAGS = 4, range(-10, 20)
 
 
 def our_ksg(x, y, z=None):
@@ -68,6 +68,26 @@ def ennemi_matrix(*columns):
 
 def sklearn_ranking(target, *columns):
     return mutual_info_regression(np.column_stack(columns), target, n_jobs=-1)
+
+
+def our_scan(x, y, z=None):
+    return mu.lagged_mutual_info(x, y, lags=LAGS, given=z, estimator="ksg", progress=False)
+
+
+def ennemi_scan(x, y, z=None):
+    return ennemi.estimate_mi(y, x, lag=list(LAGS), k=K, cond=z)
+
+
+def our_transfer(x, y):
+    return mu.transfer_entropy(x, y, estimator="ksg")
+
+
+def ennemi_transfer(x, y):
+    return ennemi.estimate_mi(y, x, lag=1, k=K, cond=y, cond_lag=1)
+
+
+def tigramite_transfer(x, y):
+    return tigramite_ksg(x[:-1], y[1:], y[:-1])
 
 
 def tigramite_ksg(*variables):

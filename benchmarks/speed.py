@@ -18,6 +18,7 @@ from benchmarks import contenders as call
 from benchmarks.contenders import in_python, in_r
 from benchmarks.report import print_table
 from benchmarks.sets import beyond_normal, held_out
+from benchmarks.sets.unrelated import autoregressive
 
 ROUNDS = 3
 
@@ -60,7 +61,23 @@ def table_jobs():
     yield Job(name, partial(table, 51, 100_000), 1, call.our_ranking, peers, 5)
 
 
+def series(count, n, rng):
+    """With enough memory for a Theiler window, which the peers do without."""
+    x, y, *others = (autoregressive(rng, n, 0.95) for _ in range(count))
+    return x, y + np.roll(x, 3), *others
+
+
+def series_jobs():
+    name, peers = "KSG, 30 lags, n = 10,000", {"ennemi": call.ennemi_scan}
+    yield Job(name, partial(series, 2, 10_000), 2, call.our_scan, peers, 20)
+    yield Job(f"{name}, with a condition", partial(series, 3, 10_000), 1, call.our_scan, peers, 5)
+    peers = {"ennemi": call.ennemi_transfer, "tigramite": call.tigramite_transfer}
+    name = "KSG, transfer entropy, n = 10,000"
+    yield Job(name, partial(series, 2, 10_000), 5, call.our_transfer, peers, 5)
+
+
 def jobs():
+    yield from series_jobs()
     yield from table_jobs()
     vectors = {"tigramite": call.tigramite_ksg}
     conditions = vectors | {"ennemi": call.ennemi_ksg}

@@ -14,6 +14,7 @@ from matplotlib import pyplot
 from scipy import stats
 
 import mutuality as mu
+from mutuality import progress
 from mutuality.estimators import KSG
 
 matplotlib.use("agg")
@@ -192,12 +193,13 @@ def test_pictures_keep_names_as_text(tmp_path):
         pyplot.close(ax.figure)
 
 
-def test_an_interrupt_stops_the_work_and_progress_shows(capsys):
+def test_an_interrupt_stops_the_work_and_progress_shows(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "_PATIENCE", 0)
     table = np.random.default_rng(5).normal(size=(2000, 80))
     mu.pairwise(table[:, :2], test=True)
     threading.Timer(2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         mu.pairwise(table, test=True, progress=True)
-    assert "pairs" in capsys.readouterr().err
+    assert "Estimating" in capsys.readouterr().err
     time.sleep(1)
     assert not [thread for thread in threading.enumerate() if "mutuality" in thread.name]

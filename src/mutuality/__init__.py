@@ -6,37 +6,63 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mutuality import datasets, estimators
     from mutuality.measures import entropy, mutual_info
-    from mutuality.results import Estimate, IndependenceTest, MutualInfo
+    from mutuality.multivariate import divergence, total_correlation
+    from mutuality.results import Divergence, Estimate, IndependenceTest, MutualInfo
     from mutuality.significance import independence_test
     from mutuality.tables.matrix import pairwise, rank_features
     from mutuality.tables.results import Matrix, Ranking, Selection
     from mutuality.tables.selection import select_features
+    from mutuality.timeseries.lags import lagged_mutual_info
+    from mutuality.timeseries.results import LagScan, Storage, TransferEntropy
+    from mutuality.timeseries.transfer import (
+        active_information_storage,
+        pairwise_transfer_entropy,
+        transfer_entropy,
+    )
 
 __version__ = "0.1.0.dev0"
 __all__ = [
+    "Divergence",
     "Estimate",
     "IndependenceTest",
+    "LagScan",
     "Matrix",
     "MutualInfo",
     "Ranking",
     "Selection",
+    "Storage",
+    "TransferEntropy",
+    "active_information_storage",
     "datasets",
+    "divergence",
     "entropy",
     "estimators",
     "independence_test",
+    "lagged_mutual_info",
     "mutual_info",
     "pairwise",
+    "pairwise_transfer_entropy",
     "rank_features",
     "select_features",
+    "total_correlation",
+    "transfer_entropy",
 ]
 
 _MEMBERS = {
     "measures": ("entropy", "mutual_info"),
-    "results": ("Estimate", "IndependenceTest", "MutualInfo"),
+    "multivariate": ("divergence", "total_correlation"),
+    "results": ("Divergence", "Estimate", "IndependenceTest", "MutualInfo"),
     "significance": ("independence_test",),
     "tables.matrix": ("pairwise", "rank_features"),
     "tables.results": ("Matrix", "Ranking", "Selection"),
     "tables.selection": ("select_features",),
+    "timeseries.lags": ("lagged_mutual_info",),
+    "timeseries.results": ("LagScan", "Storage", "TransferEntropy"),
+    "timeseries.transfer": (
+        "active_information_storage",
+        "pairwise_transfer_entropy",
+        "transfer_entropy",
+    ),
 }
 _HOMES = {name: module for module, names in _MEMBERS.items() for name in names}
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from mutuality.data.prepare import Handling, Prepared, Rng, prepare
 from mutuality.data.serial import Serial
 from mutuality.data.variables import Categorical, by_role
 from mutuality.estimators import Auto, Estimator, Finding, Sample, resolve
+from mutuality.estimators.finding import as_finding, total
 from mutuality.parallel import Workers
 from mutuality.results import Estimate, MutualInfo
 from mutuality.settings import require_number
@@ -53,7 +55,8 @@ def mutual_info(
         duplicates: "auto" counts a repeated row once when it looks like a copy and not like
             rounding. "keep" and "drop" decide for all repeated rows.
         serial: Whether the rows are a series in time, which widens the error bar. "auto" says so
-            when both `x` and `y` change smoothly from row to row.
+            when both `x` and `y` change smoothly from row to row. True also keeps rows that
+            are close in time from counting as neighbours, which removes a bias.
         rng: The seed or generator behind tie-breaking and fitting. None takes a fresh seed.
         workers: The most threads to use; None or -1 for one per core. It never changes the result.
 
@@ -79,6 +82,7 @@ def mutual_info(
 def entropy(
     x: Any,
     *,
+    given: Any = None,
     estimator: str | Estimator = "auto",
     base: float = math.e,
     nan_policy: NanPolicy = "omit",
@@ -92,7 +96,8 @@ def entropy(
     """Estimate the entropy of `x`: Shannon's for labels, and differential for numbers.
 
     A rounded value stands for its rounding interval, so consecutive integers give their Shannon
-    entropy too. Dates count in seconds. The keywords are those of `mutual_info`.
+    entropy too. Dates count in seconds. With `given` it is what remains once that is known.
+    The keywords are those of `mutual_info`.
 
     Example:
         >>> x = np.random.default_rng(0).normal(size=10_000)
@@ -103,16 +108,31 @@ def entropy(
     require_number("base", base, above=1)
     handling = Handling(categorical, period, nan_policy, duplicates, serial, rng)
     with Workers(workers) as threads:
-        data = prepare({"x": x}, method, handling, threads)
-        require_numbers(data, method.counts_categories, f"the entropy of {method.name}")
-        log_units = None if method.ignores_units else sum(data.log_units)
-        measure = method.local_entropy if data.sample.x else None
-        return _estimate(Estimate, measure, log_units, data, method, base)
+        data = prepare(
+            {"x": x} if given is None else {"x": x, "given": given}, method, handling, threads
+        )
+        own = len(data.sample.x)
+        if any(origin.is_category for origin in data.sample.origins[:own]):
+            require_numbers(data, method.counts_categories, f"the entropy of {method.name}")
+        require_numbers(data, method.takes_categories, method.name)
+        log_units = None if method.ignores_units else sum(data.log_units[:own])
+        measure = partial(_entropy_left, method) if own else None
+        return estimate(Estimate, measure, log_units, data, method, base)
+
+
+def _entropy_left(method: Estimator, sample: Sample) -> Floats | Finding:
+    """H(x | given) = H(x) - I(x; given)."""
+    x, _, given = sample.axes
+    alone = as_finding(method.local_entropy(sample.between(x, [])), method.name)
+    if not given:
+        return alone
+    shared = as_finding(method.local_mutual_info(sample.between(x, given)), method.name)
+    return total([alone, shared._replace(local=-shared.local, lower_bound=False)])
 
 
 def information_in(data: Prepared, estimator: Estimator, base: float = math.e) -> MutualInfo:
     measure = estimator.local_mutual_info if data.sample.x and data.sample.y else None
-    return _estimate(MutualInfo, measure, None, data, estimator, base)
+    return estimate(MutualInfo, measure, None, data, estimator, base)
 
 
 def require_numbers(data: Prepared, takes_categories: bool, what: str) -> None:
@@ -123,7 +143,7 @@ def require_numbers(data: Prepared, takes_categories: bool, what: str) -> None:
         )
 
 
-def _estimate(
+def estimate(
     result: type[Result],
     measure: Callable[[Sample], Floats | Finding] | None,
     log_units: Floats | float | None,
@@ -132,13 +152,11 @@ def _estimate(
     base: float,
 ) -> Result:
     """Without a `measure`, a variable is constant and the result is exactly 0."""
-    nats = measure(data.sample) if measure else np.zeros(data.n)
-    found = nats if isinstance(nats, Finding) else Finding(nats, estimator.name)
+    found = as_finding(measure(data.sample) if measure else np.zeros(data.n), estimator.name)
     local = found.local if log_units is None else found.local + log_units
     value, stderr = mean_and_error(local, float(found.noise))
     stderr *= estimator.spread_factor * (math.sqrt(memory(local - value)) if data.is_series else 1)
-    offsets = 0.0 if log_units is None else log_units
-    halves = measure and Halves(data.sample, measure, offsets, estimator.min_rows, data.is_series)
+    halves = measure and Halves(data.sample, measure, log_units, estimator.min_rows, data.is_series)
     missed_side = (1 if result is MutualInfo else -1) * isinstance(estimator, Auto)
     if base != math.e:
         unit = math.log(base)

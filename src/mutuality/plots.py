@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from mutuality.results import MutualInfo
     from mutuality.tables.results import Matrix, Ranking, Selection
+    from mutuality.timeseries.results import LagScan
 
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 _MOST_LABELS, _MOST_NUMBERS, _LONGEST_LABEL, _MOST_POINTS = 60, 14, 32, 20_000
@@ -23,7 +24,9 @@ _SIGNIFICANT = 0.05
 def heat_map(matrix: "Matrix", ax: "Axes | None") -> "Axes":
     scores = np.nan_to_num(matrix.correlation)
     if matrix.is_square:
-        down = across = _clustered(1 - scores[np.triu_indices(len(scores), 1)])
+        down = across = _clustered(
+            1 - np.maximum(scores, scores.T)[np.triu_indices(len(scores), 1)]
+        )
     else:
         down, across = _clustered(scores), _clustered(scores.T)
     cells = np.ix_(down, across)
@@ -35,7 +38,10 @@ def heat_map(matrix: "Matrix", ax: "Axes | None") -> "Axes":
     top = max(settled.max(initial=0), 0.1)
     image = ax.imshow(values, cmap="Blues", vmin=0, vmax=top, aspect="auto")
     ax.set_facecolor("0.85")
-    ax.figure.colorbar(image, ax=ax, label=f"mutual information ({matrix.unit})")
+    measure = "transfer entropy" if matrix.is_directed else "mutual information"
+    ax.figure.colorbar(image, ax=ax, label=f"{measure} ({matrix.unit})")
+    if matrix.is_directed:
+        ax.set(xlabel="to", ylabel="from")
     _label(ax.yaxis, [matrix.rows[index] for index in down])
     _label(ax.xaxis, [matrix.columns[index] for index in across], rotation=45, ha="right")
     for row, column in np.argwhere(np.isfinite(values) & (max(values.shape) <= _MOST_NUMBERS)):
@@ -66,6 +72,23 @@ def ranking(result: "Ranking", ax: "Axes | None", top: int) -> "Axes":
 def selection(result: "Selection", ax: "Axes | None") -> "Axes":
     ax = _bars(ax, result.features, result.gains, color=_INK)
     ax.set_xlabel(f"gain when picked ({result.unit})")
+    return ax
+
+
+def lag_scan(scan: "LagScan", ax: "Axes | None", threshold: float | None) -> "Axes":
+    order, ax = scan.lags.argsort(), _axes(ax, 7.5, 4)
+    lags, values, errors = scan.lags[order], scan.values[order], 2 * scan.stderr[order]
+    ax.fill_between(
+        lags, values - errors, values + errors, color=_FAINT, label="± 2 standard errors"
+    )
+    ax.plot(lags, values, ".-", color=_INK)
+    ax.plot(scan.best_lag, values.max(), "o", color="crimson", label=f"best lag: {scan.best_lag}")
+    if threshold is not None:
+        ax.axhline(threshold, color="black", linestyle="--", linewidth=1, label="5% threshold")
+    ax.set(xlabel="lag (steps by which x leads y)", ylabel=f"mutual information ({scan.unit})")
+    ax.locator_params(axis="x", integer=True)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(frameon=False)
     return ax
 
 

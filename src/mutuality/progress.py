@@ -13,5 +13,5 @@ def progress_bar(wanted: bool | None, title: str, total: int) -> Any:
     is_watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
     hidden = not (is_watched if wanted is None else wanted)
     return tqdm(
-        desc=title, total=total, unit=" pairs", delay=_PATIENCE, leave=False, disable=hidden
+        desc=title, total=total, unit="", delay=_PATIENCE, leave=False, miniters=1, disable=hidden
     )

@@ -85,13 +85,17 @@ class Estimate:
         return {name: getattr(self, name) for name in names} | {"notes": list(self.notes)}
 
 
-class MutualInfo(Estimate):
-    """An estimate of mutual information."""
+class Divergence(Estimate):
+    """An estimate of a divergence, which cannot be negative."""
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """As for any estimate, but raised to lie above zero."""
         low, high = super().interval(level)
         return max(low, 0.0), high - min(self.value, 0.0)
+
+
+class MutualInfo(Divergence):
+    """An estimate of mutual information: the divergence from independence."""
 
     @property
     def correlation(self) -> float:

@@ -137,7 +137,7 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         else:
             checks = {"ensure_all_finite": "allow-nan", "ensure_min_samples": 5}
             X, y = validate_data(self, X, y, accept_sparse="csc", **checks)  # noqa: N806
-        columns = _columns(sparse.csc_array(X).toarray() if sparse.issparse(X) else X)
+        columns = _columns(X.toarray() if hasattr(X, "toarray") else X)
         names = list(getattr(self, "feature_names_in_", range(len(columns))))
         labels = [names[place] for place in _labels(self.discrete_features, len(columns))]
         labels += ["the target"] * self.discrete_target

@@ -13,11 +13,13 @@ import numpy as np
 
 from mutuality.arrays import Floats, Rows
 from mutuality.data.sample import Sample
+from mutuality.data.serial import autocovariances
 from mutuality.estimators.finding import Finding, local_values
 from mutuality.numerics.jit import kernel, summing_kernel
 from mutuality.parallel import Workers
 
 _SPLITS, _BLOCKS = 6, 16  # a series is dealt out in whole blocks
+_MOST_BLOCKS = 1000
 
 # Fitted for coverage and width on the families that the default was designed on.
 _WEIGHT_OF_STDERR, _WEIGHT_OF_HALVES = 0.3, 1.1  # above 1 in all, since both are noisy
@@ -45,11 +47,13 @@ def means_and_errors(local: Floats, noises: Floats, out: Floats) -> None:
 
 def memory(centred: Floats) -> float:
     """The rows that count as one: Geyer's (1992) sum of autocorrelations, until they die out."""
-    n = len(centred)
-    covariances = np.fft.irfft(np.abs(np.fft.rfft(centred, 2 * n)) ** 2)[: n - n % 2]
+    size = -(-len(centred) // _MOST_BLOCKS)  # sums of blocks have the same total, and are quicker
+    sums = centred[: len(centred) // size * size].reshape(-1, size).sum(axis=1)
+    covariances = autocovariances(sums)[: len(sums) // 2 * 2]
     pairs = covariances[::2] + covariances[1::2]
     total = np.minimum.accumulate(pairs).clip(0).sum()
-    return max(float(2 * total / covariances[0]) - 1, 1.0) if covariances[0] > 0 else 1.0
+    alone = float(np.square(centred).sum())
+    return max(float(2 * total - covariances[0]) / alone, 1.0) if alone else 1.0
 
 
 class Halves(NamedTuple):
@@ -57,7 +61,7 @@ class Halves(NamedTuple):
 
     sample: Sample
     measure: Callable[[Sample], Floats | Finding]
-    offsets: Floats | float  # to add to each row's pointwise value
+    offsets: Floats | float | None  # to add to each row's pointwise value
     least_rows: int
     is_series: bool
 
@@ -80,7 +84,8 @@ class Halves(NamedTuple):
 
     def _estimate(self, workers: Workers, rows: Rows) -> float:
         local = local_values(self.measure(self.sample.take(rows)._replace(workers=workers)))
-        return float(np.mean(local + np.broadcast_to(self.offsets, self.sample.n).take(rows)))
+        offsets = np.broadcast_to(0.0 if self.offsets is None else self.offsets, self.sample.n)
+        return float(local.mean() + offsets.take(rows).mean())
 
 
 class Margins:

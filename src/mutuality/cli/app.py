@@ -1,30 +1,18 @@
 """The commands. Each imports its work when it runs, so that --help is quick."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
 
 import mutuality
+from mutuality.cli.naming import Exclude, Only, Scheduler, Target, Tests, columns, start_job
 from mutuality.cli.options import Shared, with_shared_options
 from mutuality.cli.output import say
+from mutuality.cli.series import lags, te
 from mutuality.cli.spelling import UsageError
 
-if TYPE_CHECKING:
-    from mutuality.cli.job import Job
-
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-
-def _columns(text: str, *flags: str) -> Any:
-    return Option(*flags, metavar="COLUMN", help=text)
-
-
-Exclude = Annotated[list[str] | None, _columns("Leave this column out.")]
-Only = Annotated[list[str] | None, _columns("Use this column, and not all.", "--columns")]
-Target = Annotated[list[str], _columns("Repeat for several columns, taken together.")]
-Tests = Annotated[bool, Option("--test", help="Add p-values, and q-values for false discoveries.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -46,15 +34,15 @@ def main(
 @with_shared_options
 def mi(
     options: Shared,
-    x: Annotated[list[str], _columns("Repeat for several columns.", "-x")],
-    y: Annotated[list[str], _columns("Repeat for several columns.", "-y")],
+    x: Annotated[list[str], columns("Repeat for several columns.", "-x")],
+    y: Annotated[list[str], columns("Repeat for several columns.", "-y")],
     interval: Annotated[bool, Option("--interval", help="Add a 95% interval.")] = False,
     test: Annotated[bool, Option("--test", help="Add a p-value for independence.")] = False,
     resamples: Annotated[int, Option(min=1, help="For --test.")] = 999,
-    groups: Annotated[list[str] | None, _columns("For --test: permute within these.")] = None,
+    groups: Annotated[list[str] | None, columns("For --test: permute within these.")] = None,
 ) -> None:
     """Estimate the mutual information between columns of a table."""
-    job = _job(options, [*x, *y, *(groups or [])])
+    job = start_job(options, [*x, *y, *(groups or [])])
     sides = job.columns(x), job.columns(y)
     if options.plot and len(sides[0]) + len(sides[1]) > 2:
         raise UsageError("--plot needs one column for -x and one for -y")
@@ -64,8 +52,7 @@ def mi(
     result = mutuality.mutual_info(*sides, base=options.base, **keywords)
     say(result.notes)
     tables = {"x": sides[0], "y": sides[1], "given": keywords["given"]}
-    record = {role: _one_or_many(table) for role, table in tables.items() if table}
-    record |= result.to_dict() | {"notes": [*job.notes, *result.notes]}
+    record = job.record(tables, result)
     if interval:
         record["low"], record["high"] = result.interval()
     if test:
@@ -87,7 +74,7 @@ def matrix(
     scheduler: Scheduler = None,
 ) -> None:
     """Estimate it for every pair of columns."""
-    job = _job(options, [], only, exclude or [])
+    job = start_job(options, [], only, exclude or [])
     job.report(mutuality.pairwise, [job.features], scheduler, test=test)
 
 
@@ -102,7 +89,7 @@ def rank(
     scheduler: Scheduler = None,
 ) -> None:
     """Order the columns by how much each tells about a target."""
-    job = _job(options, target, only, exclude or [])
+    job = start_job(options, target, only, exclude or [])
     job.report(mutuality.rank_features, [job.features, job.columns(target)], scheduler, test=test)
 
 
@@ -127,18 +114,12 @@ def select(
     scheduler: Scheduler = None,
 ) -> None:
     """Pick the columns that together tell most about a target, without repeats."""
-    job = _job(options, target, only, exclude or [])
+    job = start_job(options, target, only, exclude or [])
     tables = [job.features, job.columns(target)]
     job.report(
         mutuality.select_features, tables, scheduler, n_features=n_features, criterion=criterion
     )
 
 
-def _job(*arguments: Any) -> "Job":
-    from mutuality.cli.job import Job  # noqa: PLC0415
-
-    return Job(*arguments)
-
-
-def _one_or_many(table: dict[str, Any]) -> Any:
-    return next(iter(table)) if len(table) == 1 else list(table)
+app.command()(with_shared_options(lags))
+app.command()(with_shared_options(te))

@@ -49,6 +49,11 @@ def is_measurement(cell: str) -> bool:
     return any(_number(cell, mark) is not None for mark in _NUMBER) or bool(_DATE.match(cell))
 
 
+def is_date(cell: str) -> bool:
+    """More than a time of day."""
+    return bool(_DATE.match(cell)) and ":" not in cell[:3]
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark under which more of the cells are numbers, or None if they do not tell."""
     lead = sum(

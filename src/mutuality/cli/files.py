@@ -20,6 +20,10 @@ class TypedTable:
     def __init__(self, columns: dict[str, Any], spelling: Spelling, notes: list[str]) -> None:
         self.names, self._columns = list(columns), list(columns.values())
         self._spelling, self._notes = spelling, notes
+        kinds = (str(getattr(column, "type", None) or column.dtype) for column in self._columns)
+        self.dated = next(
+            (i for i, kind in enumerate(kinds) if kind.startswith(("date", "timestamp"))), None
+        )
 
     def read(self, places: Sequence[int], labels: Collection[int]) -> dict[int, Any]:
         return {place: self._read(place, place in labels) for place in places}

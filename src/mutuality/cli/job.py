@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from mutuality.cli.files import open_table
+from mutuality.cli.naming import one_or_many
 from mutuality.cli.options import Shared
 from mutuality.cli.output import say
 from mutuality.cli.table import locate
+from mutuality.data.values import as_floats
 from mutuality.settings import import_extra
 
 _SECONDS_TO_CONNECT = 10
@@ -19,6 +21,7 @@ class Job:
     """Reads the columns that are `named` or given.
 
     Unless `excluded` is None it reads `features` too: `only` those, or all that remain.
+    With `finds_time`, the first column of dates is read too.
     """
 
     def __init__(
@@ -27,18 +30,21 @@ class Job:
         named: Sequence[str],
         only: Sequence[str] | None = None,
         excluded: Sequence[str] | None = None,
+        finds_time: bool = False,
     ) -> None:
         self._options, self.notes = options, list[str]()
         asked = [*named, *(options.given or [])]
         table = open_table(options.file, asked, options.spelling, self.notes)
         self._names = table.names
-        places = self._places(asked)
+        dated = [table.dated] if finds_time and table.dated is not None else []
+        places = self._places(asked) + dated
         taken = {*places, *self._places(excluded)}
         chosen = self._places(only) or ([] if excluded is None else range(len(self._names)))
         features = [place for place in chosen if place not in taken]
         self._labels = self._places(options.categorical)
         self._columns = table.read(sorted({*places, *features}), self._labels)
         self.features = self._table([place for place in features if place in self._columns])
+        self._dated = dated
         say(self.notes)
 
     def columns(self, names: Sequence[str]) -> dict[str, Any]:
@@ -50,16 +56,32 @@ class Job:
         given = self.columns(options.given or [])
         used = {name for table in (*tables, given) for name in table}
         periods = {self._names[locate(n, self._names)]: turn for n, turn in options.periods.items()}
-        return {
+        return ({} if options.serial is None else {"serial": options.serial}) | {
             "given": given or None,
             "estimator": options.method,
             "categorical": sorted(used & {self._names[place] for place in self._labels}),
             "period": {name: turn for name, turn in periods.items() if name in used} or None,
             "duplicates": options.duplicates,
-            "serial": "auto" if options.serial is None else options.serial,
             "rng": options.seed,
             "workers": options.workers,
         }
+
+    def time(self, may_repeat: bool) -> dict[str, Any] | None:
+        """The first column of dates, unless it cannot tell the rows apart."""
+        for name, cells in self._table(self._dated).items():
+            seconds, is_category = as_floats(cells, name, False)
+            if not is_category and (
+                may_repeat or len(np.unique(seconds, equal_nan=False)) == len(seconds)
+            ):
+                say([f"Column {name!r} gives the time. To ignore it, use --no-time."])
+                return {name: cells}
+            say([f"Column {name!r} repeats, so each row was taken as one step after the last."])
+        return None
+
+    def record(self, tables: dict[str, Any], result: Any) -> dict[str, Any]:
+        """One estimate, with the columns in each of its roles."""
+        names = {role: one_or_many(table) for role, table in tables.items() if table}
+        return {**names, **result.to_dict(), "notes": [*self.notes, *result.notes]}
 
     def report(
         self,

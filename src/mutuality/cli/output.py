@@ -46,7 +46,7 @@ class Destination:
             if path and path.exists() and source.exists() and path.samefile(source):
                 raise ValueError(f"{flag} names the input file, which it would overwrite")
 
-    def write_record(self, record: dict[str, Any], draw: Callable[[], Any]) -> None:
+    def write_record(self, record: dict[str, Any], draw: Callable[[], Any] | None = None) -> None:
         finite = {name: None if cell == math.inf else cell for name, cell in record.items()}
         cells = {
             name: ", ".join(cell) if isinstance(cell, list) else cell
@@ -60,25 +60,32 @@ class Destination:
         }
         self._write(forms, draw)
 
-    def write_listing(self, result: Any) -> None:
+    def write_listing(
+        self, result: Any, draw: Callable[[], Any] | None = None, **names: Any
+    ) -> None:
+        """`names` say what was measured, in each JSON record."""
+
         def rows() -> list[Any]:
             columns = result.to_dict()
             return [list(columns), *zip(*columns.values(), strict=True)]
 
         def as_json() -> str:
-            names, *records = rows()
+            header, *records = rows()
             objects = [
-                dict(zip(names, record, strict=True), unit=result.unit) for record in records
+                names | dict(zip(header, record, strict=True), unit=result.unit)
+                for record in records
             ]
             return json.dumps(objects, allow_nan=False) + "\n"
 
         forms = {"json": as_json, "csv": lambda: _as_csv(rows())}
-        self._write(forms | {"table": lambda: result.to_text(sys.maxsize) + "\n"}, result.plot)
+        self._write(
+            forms | {"table": lambda: result.to_text(sys.maxsize) + "\n"}, draw or result.plot
+        )
 
-    def _write(self, forms: dict[str, Callable[[], str]], draw: Callable[[], Any]) -> None:
+    def _write(self, forms: dict[str, Callable[[], str]], draw: Callable[[], Any] | None) -> None:
         chosen = self.style or (self.path.suffix.lower().lstrip(".") if self.path else "table")
         text = forms.get(chosen, forms["table"])()
-        if self.picture:
+        if self.picture and draw:
             _write_whole(self.picture, _drawn(draw, self.picture.suffix[1:].lower()))
         if self.path:
             _write_whole(self.path, text.encode())

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from mutuality.cli.cells import decimal_mark, folded, is_measurement, parse_column
+from mutuality.cli.cells import decimal_mark, folded, is_date, is_measurement, parse_column
 from mutuality.cli.rows import Row
 from mutuality.cli.spelling import Spelling, UsageError
 from mutuality.settings import suggestion
@@ -30,6 +30,8 @@ class TextTable:
             head, set(map(folded, asked)), spelling.skip is not None, notes
         )
         self.names = [name or f"column {place + 1}" for place, name in enumerate(self._header)]
+        last = (place for place, cell in enumerate(head[-1].cells) if is_date(cell.strip()))
+        self.dated = next(last, None)  # the first column of dates
         self._rows = itertools.chain(head[start:], rows)
         cells = (cell for row in head[start:] for cell in row.cells)
         self._decimal = spelling.decimal or decimal_mark(itertools.islice(cells, _CELLS_TO_INSPECT))

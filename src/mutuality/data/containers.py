@@ -31,6 +31,27 @@ def split_columns(data: Any, role: str) -> tuple[Columns, Any]:
     return _frame_columns(data) or _array_columns(data, role), None
 
 
+def concatenated(parts: list[Any], role: str) -> Any:
+    """Several tables with the same columns, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    tables = [dict(split_columns(part, role)[0]) for part in parts]
+    if len(tables[0]) == 1:  # series may differ in name
+        tables = [
+            dict(zip(tables[0], table.values(), strict=False)) if len(table) == 1 else table
+            for table in tables
+        ]
+    if any(table.keys() != tables[0].keys() for table in tables):
+        raise ValueError(f"the parts of {role} have different columns")
+    if any(
+        len({table[name].dtype.kind in "SU" for table in tables if table[name].dtype != object}) > 1
+        for name in tables[0]
+    ):
+        raise ValueError(f"{role} mix text with numbers in one column")
+    join: Any = np.ma.concatenate
+    return {name: join([table[name] for table in tables]) for name in tables[0]}
+
+
 def _mapping_columns(data: Mapping[Any, Any], role: str) -> tuple[Columns, Any]:
     columns: Columns = []
     indexes = []

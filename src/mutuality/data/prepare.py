@@ -1,7 +1,7 @@
 """From the caller's data to a `Sample`: read, drop gaps and copies, spread ties, rescale."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, get_args
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from mutuality.data.levels import Levels, find_levels
 from mutuality.data.redundancy import find_twins
 from mutuality.data.sample import Origin, Sample
 from mutuality.data.scale import Scale, require_range, rescale, robust_spread
-from mutuality.data.serial import Serial, looks_serial
+from mutuality.data.serial import Serial, looks_serial, theiler_window
 from mutuality.data.ties import spread_categories, spread_numbers
 from mutuality.data.variables import Categorical, Role, Variable, read_arguments
 from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, has_ties, sort_column
+from mutuality.numerics.neighbours import Theiler
 from mutuality.numerics.tallies import combine
 from mutuality.parallel import Workers
 from mutuality.settings import require_choice, require_integer
@@ -36,6 +37,8 @@ class Needs(Protocol):
     def scale(self) -> Scale: ...
     @property
     def min_rows(self) -> int: ...
+    @property
+    def heeds_window(self) -> bool: ...
 
 
 class Handling(NamedTuple):
@@ -47,13 +50,14 @@ class Handling(NamedTuple):
     duplicates: Duplicates = "auto"
     serial: Serial = "auto"
     rng: Rng = 0
+    theiler: int | Literal["auto"] = "auto"  # for rows that are declared a series
 
     def checked(self) -> "Handling":
         """With `rng` settled as one seed."""
         require_choice("nan_policy", self.nan_policy, _NAN_POLICIES)
         require_choice("duplicates", self.duplicates, _DUPLICATES)
         require_choice("serial", self.serial, ("auto", True, False))
-        return Handling(*self[:-1], _seed(self.rng))
+        return Handling(*self[:-2], _seed(self.rng), self.theiler)
 
 
 class Prepared(NamedTuple):
@@ -66,6 +70,10 @@ class Prepared(NamedTuple):
     is_series: bool
     had_copies: bool
     notes: list[str]
+
+    @property
+    def window(self) -> int:
+        return int(self.sample.timing.window) if self.sample.timing else 0
 
     @property
     def n_dropped(self) -> int:
@@ -96,9 +104,10 @@ def prepare_variables(
     handling: Handling,
     workers: Workers,
     notes: list[str],
+    times: Integers | None = None,
 ) -> Prepared:
     """For columns that are read already. `handling` must be checked."""
-    _, _, nan_policy, duplicates, serial, seed = handling
+    _, _, nan_policy, duplicates, serial, seed, _ = handling
     assert isinstance(seed, int)
     used = complete_rows(variables, nan_policy, notes)
     has_y = any(variable.role == "y" for variable in variables)
@@ -109,6 +118,7 @@ def prepare_variables(
         variables = [entry.variable for entry in entries]
     is_series = _is_series(entries, has_y, notes) if serial == "auto" else bool(serial)
     groups = originals = None
+    unspread = entries
     if any(entry.is_tied for entry in entries):
         levels, order = _find_ties(entries, workers)
         numbers = [one for one, v in zip(levels, variables, strict=True) if not v.is_category]
@@ -117,7 +127,7 @@ def prepare_variables(
             used = np.ones(n, np.bool_) if used is None else used
             used[used] = originals
             entries, n = _sort(variables, used, estimator, workers), int(originals.sum())
-            levels, order = _find_ties(entries, workers)
+            (levels, order), unspread = _find_ties(entries, workers), entries
         notes.extend(filter(None, map(_note_on_ties, variables, levels)))
         entries = _spread_ties(entries, levels, order, seed, workers)
         if any(variable.role == "groups" for variable in variables):
@@ -125,7 +135,11 @@ def prepare_variables(
             groups = combine([one.of_row for one, v in pairs if v.role == "groups"], n)
             entries = [entry for entry in entries if entry.variable.role != "groups"]
 
-    sample = Sample([], [], [], [], seed, workers)
+    timing = _timing(unspread, times, used, handling) if is_series and serial != "auto" else None
+    if timing and timing.window and not estimator.heeds_window:
+        notes.append(f"{estimator.name} has no Theiler window, so rows close in time still count.")
+        timing = timing._replace(window=0.0)
+    sample = Sample([], [], [], [], seed, workers, timing)
     log_units = []
     scaled = workers.map(
         lambda one: _rescale(one, entries, estimator.scale, seed), entries, n * 3e-9
@@ -153,6 +167,19 @@ def _is_series(entries: list[_Entry], has_y: bool, notes: list[str]) -> bool:
     if is_series := all(judged) and looks_serial(judged):
         notes.append("The rows were read as a series, since each is much like the last.")
     return is_series
+
+
+def _timing(
+    entries: list[_Entry], times: Integers | None, used: Flags | None, handling: Handling
+) -> Theiler:
+    if times is None:
+        times = np.arange(len(entries[0].variable.values))
+    kept = (times if used is None else times[used]).astype(np.float64)
+    sides = [[one.column for one in entries if one.variable.role == role] for role in ("x", "y")]
+    window = handling.theiler
+    if window == "auto":
+        window = theiler_window(list(filter(None, sides)), kept)
+    return Theiler(kept, float(window))
 
 
 def _rescale(

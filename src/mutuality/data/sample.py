@@ -8,6 +8,7 @@ from mutuality.arrays import Floats, Integers, Rows
 from mutuality.data.canonical import canonical_order
 from mutuality.data.levels import Levels, find_levels
 from mutuality.numerics.column import Column, sort_column
+from mutuality.numerics.neighbours import Theiler
 from mutuality.parallel import Workers
 
 
@@ -36,6 +37,12 @@ class Sample(NamedTuple):
     origins: list[Origin]  # of each column in `joint`
     seed: int
     workers: Workers
+    timing: Theiler | None = None  # if the rows were declared a series
+
+    @property
+    def theiler(self) -> Theiler | None:
+        """The timing, if its window leaves out any rows."""
+        return self.timing if self.timing and self.timing.window else None
 
     @property
     def n(self) -> int:
@@ -78,7 +85,18 @@ class Sample(NamedTuple):
 
     def take(self, rows: Rows) -> "Sample":
         x, y, given = ([sort_column(c.values.take(rows)) for c in side] for side in self[:3])
-        return self._replace(x=x, y=y, given=given, origins=[o.take(rows) for o in self.origins])
+        return self._replace(
+            x=x,
+            y=y,
+            given=given,
+            origins=[o.take(rows) for o in self.origins],
+            timing=self.timing and self.timing.take(rows),
+        )
+
+    def between(self, x: list[int], y: list[int]) -> "Sample":
+        """These axes of the joint space in new roles, and no others."""
+        origins = [self.origins[axis] for axis in x + y]
+        return self._replace(x=self.space(x), y=self.space(y), given=[], origins=origins)
 
     def points(self) -> Floats:
         """The joint space as one array of (axis, row)."""

@@ -1,4 +1,4 @@
-"""Tells a series from a table of independent rows, however that table is sorted."""
+"""Tells a series from a table of independent rows, and measures its memory."""
 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
@@ -13,6 +13,9 @@ Serial: TypeAlias = Literal["auto"] | bool
 
 # An AR(1) series from 0.8 up scores under 0.3, and measurements sorted by class over 0.6.
 _SMOOTH, _FAR_LAG = 0.55, 5
+_ROWS_FOR_WINDOW, _WIDEST_WINDOW = 30_000, 200  # rows; the window's cost grows with its width
+# An autocorrelation. A wider window leaves so few passes nearby that the estimate falls too low.
+_ALIKE = 0.85
 _LEAST_ROWS = 30  # fewer often look smooth by chance
 
 
@@ -64,3 +67,23 @@ def _is_smooth(order: Rows, ascending: Floats, is_category: bool) -> bool:
         falls += ranks[row + 1] < ranks[row]
     is_sorted = rises + falls < levels if is_category else rises == 0 or falls == 0
     return not is_sorted
+
+
+def theiler_window(sides: Sequence[Sequence[Column]], times: Floats) -> int:
+    """The steps over which some column of each side stays much like itself."""
+    n = min(len(times), _ROWS_FOR_WINDOW)
+    longest = min(n // 10, _WIDEST_WINDOW)
+
+    def memory(column: Column) -> int:
+        ranks = column.ascending.searchsorted(column.values[:n]).astype(np.float64)
+        covariances = autocovariances(ranks - ranks.mean())[: longest + 1]
+        return int(np.logical_and.accumulate(covariances[1:] > covariances[0] * _ALIKE).sum())
+
+    rows = min(max(map(memory, side), default=0) for side in sides)
+    return rows and rows * int(np.median(np.diff(times[:n])))
+
+
+def autocovariances(centred: Floats) -> Floats:
+    """At every lag, times the number of rows."""
+    size = 2 << len(centred).bit_length()
+    return np.fft.irfft(np.abs(np.fft.rfft(centred, size)) ** 2)[: len(centred)]

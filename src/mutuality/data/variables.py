@@ -8,7 +8,7 @@ from mutuality.data.containers import split_columns
 from mutuality.data.values import as_floats
 from mutuality.settings import require_choice
 
-Role: TypeAlias = Literal["x", "y", "given", "groups"]
+Role: TypeAlias = Literal["x", "y", "given", "groups", "source", "target", "time", "mask"]
 Categorical: TypeAlias = str | int | Collection[str | int] | None
 
 

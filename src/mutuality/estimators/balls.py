@@ -10,7 +10,7 @@ from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.numerics.column import Space
 from mutuality.numerics.digamma import add_digamma, digamma
-from mutuality.numerics.neighbours import Norm, count_within, kth_distances
+from mutuality.numerics.neighbours import Norm, Theiler, count_within, kth_distances
 from mutuality.parallel import Workers
 from mutuality.settings import require_choice
 
@@ -30,8 +30,8 @@ def information_terms(
     The margins are counted within the joint radius, shrunk under the Euclidean norm so that
     their curvature biases cancel the joint one under independence (Zhu et al., Eqs. 20-23).
     """
-    joint = sample.joint
-    radii = kth_distances(joint, ks, norm, sample.workers)
+    joint, theiler = sample.joint, sample.theiler
+    radii = kth_distances(joint, ks, norm, sample.workers, theiler)
     terms = np.empty(radii.shape)
     constant = 0.0 if sample.given else _log_number(sample.n, form)
     constant -= _log_volume(len(joint), 1.0, norm)
@@ -46,21 +46,34 @@ def information_terms(
     for sign, axes, shrinkage in margins:
         space = [joint[axis] for axis in axes]
         reach = radii if norm == "max" else radii * shrinkage
-        counts = count_within(space, reach, norm, sample.workers, boundary=form == "log")
+        counts = count_within(space, reach, norm, sample.workers, theiler, boundary=form == "log")
         if form == "log":
             terms -= sign * np.log(np.maximum(counts - 1, 1))
         else:
             add_digamma(terms, -sign, counts)
+    if theiler and not sample.given:
+        terms += _log_share_left(theiler)
     return terms, radii
 
 
 def entropy_terms(
-    space: Space, ks: Sequence[int], norm: Norm, form: Form, workers: Workers
+    space: Space,
+    ks: Sequence[int],
+    norm: Norm,
+    form: Form,
+    workers: Workers,
+    theiler: Theiler | None = None,
 ) -> tuple[Floats, Floats]:
     """For each k, every row's minus log density and the radius that it rests on (Eq. 26)."""
-    radii = kth_distances(space, ks, norm, workers)
+    radii = kth_distances(space, ks, norm, workers, theiler)
     log_shares = np.array([[_log_number(k, form) - _log_number(radii.shape[1], form)] for k in ks])
+    if theiler:
+        log_shares = log_shares - _log_share_left(theiler)
     return len(space) * np.log(radii) + (_log_volume(len(space), 1.0, norm) - log_shares), radii
+
+
+def _log_share_left(theiler: Theiler) -> Floats:
+    return np.log1p(-theiler.left_out() / len(theiler.times))
 
 
 def _log_number(count: int, form: Form) -> float:

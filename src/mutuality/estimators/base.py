@@ -40,6 +40,11 @@ class Estimator(ABC):
     def min_rows(self) -> int:
         return 2
 
+    @property
+    def heeds_window(self) -> bool:
+        """Whether it leaves out the neighbours in `sample.theiler`, or uses no neighbours."""
+        return True
+
     @abstractmethod
     def local_mutual_info(self, sample: Sample) -> Floats | Finding:
         """Each row's information between `sample.x` and `sample.y`, given `sample.given`."""

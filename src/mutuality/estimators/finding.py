@@ -26,6 +26,10 @@ def local_values(found: Floats | Finding) -> Floats:
     return found.local if isinstance(found, Finding) else found
 
 
+def as_finding(found: Floats | Finding, path: str) -> Finding:
+    return found if isinstance(found, Finding) else Finding(found, path)
+
+
 def total(findings: Sequence[Finding]) -> Finding:
     return Finding(
         sum((finding.local for finding in findings[1:]), findings[0].local),

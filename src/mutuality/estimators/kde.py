@@ -14,7 +14,7 @@ from mutuality.numerics.gaussian_sums import gaussian_sums
 from mutuality.numerics.scatter import Scatter, SingularScatterError, cholesky, fit_scatter, whiten
 from mutuality.settings import require_choice, require_number
 
-# Harrold, Sharma and Sheather's (2001) widening of the reference bandwidth, for independent rows.
+# Harrold, Sharma and Sheather's (2001) widening of the reference bandwidth.
 _FACTOR, _SMALL_SAMPLE_FACTOR, _SMALL_SAMPLE = 1.5, 1.8, 200
 _NARROWEST_FACTOR = 1e-6
 
@@ -26,7 +26,8 @@ class KDE(Estimator):
     In d dimensions a kernel's covariance is λ² times that space's block of S, with
     λ = factor · (4 / ((d + 2) n))^(1 / (d + 4)). `scatter` is the sample covariance
     ("classical") or a reweighted robust fit ("mcd", "mve") that a second cluster or outliers do
-    not inflate. `factor` defaults to 1.5, or 1.8 below 200 rows.
+    not inflate. `factor` defaults to 1.5, or below 200 rows to 1.8 less the lag-1 autocorrelation
+    of a declared series.
     """
 
     scatter: Scatter = "mcd"
@@ -41,6 +42,10 @@ class KDE(Estimator):
     @cached_property
     def name(self) -> str:
         return f"kde-{self.scatter}"
+
+    @property
+    def heeds_window(self) -> bool:
+        return False
 
     def local_mutual_info(self, sample: Sample) -> Floats:
         covariance = self._covariance(sample)
@@ -76,10 +81,23 @@ class KDE(Estimator):
 
     def _log_density(self, sample: Sample, covariance: Floats, axes: list[int]) -> Floats:
         n, dimensions = sample.n, len(axes)
-        factor = self.factor or (_SMALL_SAMPLE_FACTOR if n < _SMALL_SAMPLE else _FACTOR)
+        factor = self.factor or (
+            _SMALL_SAMPLE_FACTOR - _lag_one(sample) if n < _SMALL_SAMPLE else _FACTOR
+        )
         width = factor * (4 / ((dimensions + 2) * n)) ** (1 / (dimensions + 4))
         bandwidth = width * cholesky(covariance[np.ix_(axes, axes)])
         points = np.array([column.values for column in sample.space(axes)])
         sums = gaussian_sums(whiten(points, bandwidth), sample.workers)
         log_volume = np.log(bandwidth.diagonal()).sum() + dimensions / 2 * math.log(2 * math.pi)
         return np.asarray(np.log(sums / n) - log_volume)
+
+
+def _lag_one(sample: Sample) -> float:
+    """The columns' mean autocorrelation, if the rows were declared a series."""
+    if sample.timing is None:
+        return 0.0
+    points = sample.points().take(sample.timing.times.argsort(), axis=1)
+    points -= points.mean(axis=1, keepdims=True)
+    return float(
+        np.mean((points[:, 1:] * points[:, :-1]).sum(axis=1) / np.square(points).sum(axis=1))
+    )

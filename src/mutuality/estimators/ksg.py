@@ -50,6 +50,10 @@ class KSG(Estimator):
     def min_rows(self) -> int:
         return self.k + 1
 
+    @property
+    def heeds_window(self) -> bool:
+        return self.variant == 1
+
     def local_mutual_info(self, sample: Sample) -> Floats:
         if self.variant == 2:
             return _box_terms(sample, int(self.k))
@@ -62,7 +66,9 @@ class KSG(Estimator):
         return lambda pairs: (pair_terms(stacked, pairs, ks)[:, 0], np.zeros(len(pairs)))
 
     def local_entropy(self, sample: Sample) -> Floats:
-        return entropy_terms(sample.x, [self.k], "max", "digamma", sample.workers)[0].ravel()
+        return entropy_terms(sample.x, [self.k], "max", "digamma", sample.workers, sample.theiler)[
+            0
+        ].ravel()
 
 
 def _box_terms(sample: Sample, k: int) -> Floats:

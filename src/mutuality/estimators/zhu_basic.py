@@ -38,4 +38,6 @@ class ZhuBasic(Estimator):
         return information_terms(sample, [self.k], self.norm, self.form)[0].ravel()
 
     def local_entropy(self, sample: Sample) -> Floats:
-        return entropy_terms(sample.x, [self.k], self.norm, self.form, sample.workers)[0].ravel()
+        return entropy_terms(
+            sample.x, [self.k], self.norm, self.form, sample.workers, sample.theiler
+        )[0].ravel()

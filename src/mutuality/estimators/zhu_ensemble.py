@@ -10,7 +10,6 @@ from mutuality.estimators.base import Estimator
 from mutuality.estimators.extrapolation import extrapolate, require_two_ks
 from mutuality.numerics.column import Space
 from mutuality.numerics.neighbours import Norm
-from mutuality.parallel import Workers
 
 
 @dataclass(frozen=True)
@@ -42,14 +41,16 @@ class ZhuEnsemble(Estimator):
     def local_mutual_info(self, sample: Sample) -> Floats:
         terms = -self.local_entropy(sample)
         for (sign, axes), ks in zip(sample.margins, self._pairs, strict=False):
-            terms += sign * self._entropy(sample.space(axes), ks, sample.workers)
+            terms += sign * self._entropy(sample.space(axes), ks, sample)
         return terms
 
     def local_entropy(self, sample: Sample) -> Floats:
-        return self._entropy(sample.joint, self._pairs[-1], sample.workers)
+        return self._entropy(sample.joint, self._pairs[-1], sample)
 
-    def _entropy(self, space: Space, ks: tuple[int, int], workers: Workers) -> Floats:
-        return extrapolate(*entropy_terms(space, ks, self.norm, self.form, workers))
+    def _entropy(self, space: Space, ks: tuple[int, int], sample: Sample) -> Floats:
+        return extrapolate(
+            *entropy_terms(space, ks, self.norm, self.form, sample.workers, sample.theiler)
+        )
 
     @property
     def _pairs(self) -> list[tuple[int, int]]:

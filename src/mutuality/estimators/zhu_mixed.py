@@ -49,5 +49,7 @@ class ZhuMixed(Estimator):
 
     def local_entropy(self, sample: Sample) -> Floats:
         ks = [self.k1, self.k2]
-        terms, radii = entropy_terms(sample.x, ks, self.norm, self.form, sample.workers)
+        terms, radii = entropy_terms(
+            sample.x, ks, self.norm, self.form, sample.workers, sample.theiler
+        )
         return extrapolate(terms, radii, self.weights)

@@ -26,11 +26,13 @@ class Setting(NamedTuple):
     courses: list[Integers]  # each group's rows in order of time, if they are a series
     null: Permutations | Shifts
     name: str
+    is_swapped: bool  # whether the sample's y is the caller's x
 
 
 def set_up(data: Prepared, cell_size: int, keeps_values: bool) -> Setting:
     """A cell holds from `cell_size` rows to twice as many."""
     table, rows = build_table(data.sample)
+    is_swapped = table.features[0].source not in data.sample.axes[0]
     table = table if keeps_values else without_condition(table)
     sample = _as_sample(table, data.sample.take(rows))
     groups = np.zeros(data.n, np.int64) if data.groups is None else data.groups.take(rows)
@@ -49,7 +51,7 @@ def set_up(data: Prepared, cell_size: int, keeps_values: bool) -> Setting:
     else:
         null, name = Permutations(cells, seed), "stratified " * bool(sample.given) + "permutation"
     name += " within groups" * (data.groups is not None)
-    return Setting(sample, strata, cells, condition, is_curved, courses, null, name)
+    return Setting(sample, strata, cells, condition, is_curved, courses, null, name, is_swapped)
 
 
 def _as_sample(table: Table, original: Sample) -> Sample:
@@ -63,4 +65,4 @@ def _as_sample(table: Table, original: Sample) -> Sample:
         elif feature.numbers:
             sides[feature.role].append(feature.numbers)
             origins.append(Origin(None, False, 0.0))
-    return Sample(*sides, origins, original.seed, original.workers.within())
+    return Sample(*sides, origins, original.seed, original.workers.within(), original.timing)

@@ -60,14 +60,18 @@ def read_table(table: Any, targets: Any, given: Any, handling: Handling) -> Colu
     features, of_y = ([i for i in items if i.variables[0].role == role] for role in ("x", "y"))
     if not features:
         raise ValueError("the table has no other columns")
-    library = type(table).__module__.partition(".")[0]
     return Columns(
         features,
         of_y,
         [v for v in variables if v.role == "given"],
-        library if library in ("pandas", "polars", "pyarrow") else None,
+        library_of(table),
         notes,
     )
+
+
+def library_of(data: Any) -> str | None:
+    library = type(data).__module__.partition(".")[0]
+    return library if library in ("pandas", "polars", "pyarrow") else None
 
 
 def joined(items: list[Item]) -> Item:

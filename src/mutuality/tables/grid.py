@@ -44,12 +44,13 @@ class Grid:
     def __init__(
         self, rows: list[Item], columns: list[Item], question: Question, means: Means
     ) -> None:
-        self._question, self._means, self.is_square = question, means, not columns
+        self._question, self._means = question, means
         self._rows = self._blocks(rows)
         self._columns = self._blocks(columns) or self._rows
         self.wanted: Flags = np.ones((len(rows), len(columns or rows)), np.bool_)
-        if self.is_square:
+        if not columns:
             self.wanted = np.triu(self.wanted, 1)
+            self.wanted |= self.wanted.T & (not question.is_symmetric)
 
     def estimates(self) -> Cells:
         return self._run(estimate_tile, self.wanted, "Estimating")
@@ -73,8 +74,9 @@ class Grid:
     def tested(self, cells: Cells) -> tuple[Floats, Floats]:
         """p-values and q-values for the cells that have a value."""
         wanted = np.isfinite(cells["value"])
-        count = np.count_nonzero(wanted)
-        pvalues = self.tests(wanted, lambda links: _SMALLEST_Q * links / count)["pvalue"].copy()
+        count, tries = np.count_nonzero(wanted), self._question.tries
+        pvalues = self.tests(wanted, lambda links: _SMALLEST_Q * links / count / tries)["pvalue"]
+        pvalues = np.minimum(pvalues * tries, 1)
         return pvalues, false_discovery_rates(pvalues)
 
     def _blocks(self, items: list[Item]) -> list[tuple[slice, Block]]:

@@ -60,10 +60,8 @@ def pairwise(
     """
     handling = Handling(categorical, period, nan_policy, duplicates, serial, rng).checked()
     columns = read_table(table, targets, given, handling)
-    if not columns.targets and len(columns.features) < 2:
-        raise ValueError("the table has only one column, so there is no pair")
-    means = Means(workers, client, progress)
-    return _matrix(columns, resolve(estimator), handling, means, test, base)
+    question = Question(resolve(estimator), handling, columns.given)
+    return matrix_of(columns, question, Means(workers, client, progress), test, base)
 
 
 def rank_features(
@@ -97,26 +95,22 @@ def rank_features(
     handling = Handling(categorical, period, nan_policy, duplicates, serial, rng).checked()
     columns = read_table(features, target, given, handling)
     columns = columns._replace(targets=[joined(columns.targets)])
-    means = Means(workers, client, progress)
-    return _matrix(columns, resolve(estimator), handling, means, test, base).ranking()
+    question = Question(resolve(estimator), handling, columns.given)
+    return matrix_of(columns, question, Means(workers, client, progress), test, base).ranking()
 
 
-def _matrix(
-    columns: Columns,
-    estimator: Estimator,
-    handling: Handling,
-    means: Means,
-    test: bool,
-    base: float,
+def matrix_of(
+    columns: Columns, question: Question, means: Means, test: bool, base: float
 ) -> Matrix:
     require_number("base", base, above=1)
-    question = Question(estimator, handling, columns.given)
+    if not columns.targets and len(columns.features) < 2:
+        raise ValueError("the table has only one column, so there is no pair")
     grid = Grid(columns.features, columns.targets, question, means)
     cells = grid.estimates()
     notes = [*columns.notes, *notes_on(cells, columns.notes)]
     pvalues, qvalues = grid.tested(cells) if test else (None, None)
     fields = [cells[name] for name in ("value", "stderr", "n", "lower_bound", "reason")]
-    if grid.is_square:
+    if question.is_symmetric and not columns.targets:
         fields = [np.where(grid.wanted, field, field.T) for field in fields]
         if pvalues is not None and qvalues is not None:
             pvalues, qvalues = np.fmin(pvalues, pvalues.T), np.fmin(qvalues, qvalues.T)
@@ -130,10 +124,11 @@ def _matrix(
         pvalues=pvalues,
         qvalues=qvalues,
         base=float(base),
-        estimator=estimator.name,
+        estimator=question.estimator.name,
         notes=tuple(notes),
         _library=columns.library,
         rows=[item.name for item in columns.features],
         columns=[item.name for item in columns.targets or columns.features],
-        is_square=grid.is_square,
+        is_square=not columns.targets,
+        is_directed=not question.is_symmetric,
     )

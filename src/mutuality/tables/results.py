@@ -107,6 +107,7 @@ class Matrix(Estimates):
     rows: list[Any]
     columns: list[Any]
     is_square: bool
+    is_directed: bool  # from each row to each column
 
     def to_frame(self, field: str = "values") -> Any:
         """One of the arrays, labelled. Outside pandas, the first column holds the row labels."""
@@ -138,10 +139,13 @@ class Matrix(Estimates):
 
     def _fields(self) -> dict[str, Any]:
         is_pair = np.ones(self.values.shape, np.bool_)
-        down, across = np.nonzero(np.triu(is_pair, 1) if self.is_square else is_pair)
+        if self.is_square:
+            is_pair = np.triu(is_pair, 1) | np.tril(is_pair, -1) & self.is_directed
+        down, across = np.nonzero(is_pair)
         order = np.argsort(-self.values[down, across], kind="stable")
         down, across = down[order], across[order]
-        names = {"x": _labels(self.rows)[down], "y": _labels(self.columns)[across]}
+        first, second = ("source", "target") if self.is_directed else ("x", "y")
+        names = {first: _labels(self.rows)[down], second: _labels(self.columns)[across]}
         return names | self._cells((down, across))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +58,13 @@ class Question:
     handling: Handling
     given: list[Variable]
 
+    is_symmetric: ClassVar[bool] = True
+
+    @property
+    def tries(self) -> int:
+        """The settings that are tried on each pair, for which its p-value must allow."""
+        return 1
+
     def prepare(self, x: Item, y: Item | None, workers: Workers) -> Prepared:
         variables = [v._replace(role="x") for v in x.variables]
         variables += [v._replace(role="y") for v in (y.variables if y else [])] + self.given
@@ -97,7 +104,7 @@ Tick: TypeAlias = Callable[[int], Any]
 
 def estimate_tile(tile: Tile, workers: Workers, tick: Tick) -> Cells:
     cells = blank_cells(len(tile.pairs))
-    if not tile.question.given:
+    if not (tile.question.given or tile.question.handling.serial is True):
         _estimate_in_bulk(tile, cells, workers, tick)
 
     def estimate(data: Prepared) -> dict[str, Any]:

@@ -50,7 +50,9 @@ def build_table(sample: Sample) -> tuple[Table, Rows]:
                 codes = codes.take(rows)
                 filled = None if is_whole else _fill(numbers, codes, rng)
                 features.append(Feature(role, filled, codes, unspread, axis))
-    return Table(features, sample.n, rng, sample.workers), rows
+    return Table(
+        features, sample.n, rng, sample.workers, sample.theiler and sample.theiler.take(rows)
+    ), rows
 
 
 def _choose_labels(sample: Sample) -> list[_Labels]:

@@ -42,7 +42,7 @@ def ksg(table: Table, ks: Sequence[int], like: Table | None = None) -> Floats:
             within = space[0].values if space else table.rng.random(table.n) * _TIE_BREAK
             space[:1] = [sort_column(within + codes * CATEGORY_SPACING)]
         spaces.append(space)
-    sample = Sample(spaces[0], spaces[1], spaces[2], [], 0, table.workers)
+    sample = Sample(spaces[0], spaces[1], spaces[2], [], 0, table.workers, table.theiler)
     return information_terms(sample, ks, "max", "digamma")[0]
 
 

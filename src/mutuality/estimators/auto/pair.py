@@ -27,7 +27,7 @@ _WIDE_GAP, _OUTLIERS = 2.0, 0.03  # robust standard deviations; the share of row
 
 def look_at_pair(table: Table) -> tuple[Finding | None, float]:
     """For two columns: what neighbours see, and its bias, or infinity if they are too noisy."""
-    if len(table.features) > 2 or table.n <= _FAR:
+    if len(table.features) > 2 or table.n <= _FAR * (2 if table.theiler else 1):
         return None, math.inf
     near, far = ksg(table, [_NEAR, _FAR])
     copula = None if table.has_labels else Finding(np.empty(table.n), "Gaussian copula")

@@ -12,6 +12,7 @@ from mutuality.data.scale import robust_spread
 from mutuality.estimators.counts import Counts
 from mutuality.estimators.finding import Finding
 from mutuality.numerics.column import Column, reordered, sort_column
+from mutuality.numerics.neighbours import Theiler
 from mutuality.numerics.scores import normal_scores
 from mutuality.numerics.tallies import combine
 from mutuality.parallel import Workers
@@ -49,6 +50,7 @@ class Table:
     n: int
     rng: np.random.Generator
     workers: Workers
+    theiler: Theiler | None = None
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -60,7 +62,7 @@ class Table:
 
     @cached_property
     def raw(self) -> list[Column]:
-        return [_gaps_closed(column) for column in self.columns]
+        return [gaps_closed(column) for column in self.columns]
 
     @cached_property
     def axes(self) -> list[list[int]]:
@@ -93,7 +95,7 @@ class Table:
 
     def holding(self, features: Iterable[Feature]) -> Self:
         ordered = sorted(features, key=lambda feature: feature.role)
-        return type(self)(ordered, self.n, self.rng, self.workers)
+        return type(self)(ordered, self.n, self.rng, self.workers, self.theiler)
 
     def between(self, x: Iterable[Feature], y: Iterable[Feature]) -> Self:
         return self.holding([*(replace(f, role=X) for f in x), *(replace(f, role=Y) for f in y)])
@@ -125,17 +127,19 @@ class Table:
             )
             for f in self.features
         ]
-        return replace(self, features=features, n=n)
+        return replace(
+            self, features=features, n=n, theiler=self.theiler and self.theiler.take(slice(n))
+        )
 
     def with_numbers(self, columns: Iterable[Column]) -> Self:
-        """The same labels, beside other numbers."""
+        """The same labels, beside other numbers, in which no row is like the last."""
         fresh = iter(columns)
-        return self.holding(
+        return replace(self, theiler=None).holding(
             Feature(f.role, f.numbers and next(fresh), f.labels) for f in self.features
         )
 
 
-def _gaps_closed(column: Column) -> Column:
+def gaps_closed(column: Column) -> Column:
     """The raw values, which keep clusters and tight linear relations, with wide gaps narrowed."""
     steps = (column.ascending[1:] - column.ascending[:-1]) / robust_spread(column)
     ascending = np.zeros(len(column.values))

@@ -8,6 +8,7 @@ from mutuality.numerics.column import Space
 from mutuality.numerics.jit import inlined, kernel
 from mutuality.numerics.lanes import (
     LANES,
+    Lanes,
     any_lane,
     broadcast,
     load,
@@ -16,15 +17,24 @@ from mutuality.numerics.lanes import (
     where,
 )
 from mutuality.numerics.neighbours.nearest import offer, reset, worst
+from mutuality.numerics.neighbours.theiler import Theiler, unless_close
 from mutuality.parallel import Workers
 
 _DEEPEST_TREE = 64
 
 
 def find_distances(
-    space: Space, ks: Integers, euclidean: bool, distances: Floats, workers: Workers
+    space: Space,
+    ks: Integers,
+    euclidean: bool,
+    distances: Floats,
+    theiler: Theiler | None,
+    workers: Workers,
 ) -> None:
-    kd.walk(_search, kd.build_tree(space), ks, euclidean, distances, workers=workers)
+    tree = kd.build_tree(space)
+    times = theiler and np.append(theiler.times.take(tree.rows), np.full(LANES, np.inf))
+    window = theiler.window if theiler else 0.0
+    kd.walk(_search, tree, ks, euclidean, times, window, distances, workers=workers)
 
 
 def count(space: Space, radii: Floats, euclidean: bool, counts: Integers, workers: Workers) -> None:
@@ -35,7 +45,14 @@ def count(space: Space, radii: Floats, euclidean: bool, counts: Integers, worker
 
 @kernel
 def _search(
-    tree: kd.Tree, ks: Integers, euclidean: bool, distances: Floats, start: int, stop: int
+    tree: kd.Tree,
+    ks: Integers,
+    euclidean: bool,
+    times: Floats | None,
+    window: float,
+    distances: Floats,
+    start: int,
+    stop: int,
 ) -> None:
     queries = np.empty((tree.points.shape[1], LANES))
     nearest = np.empty((ks[-1] + 1, LANES))  # slot 0 goes to the point itself
@@ -43,6 +60,7 @@ def _search(
     for packet in range(start, stop):
         kd.gather_packet(tree, packet, queries)
         reset(nearest, broadcast(np.inf))
+        now = broadcast(0.0) if times is None else load(times, packet * LANES)
         pending[0], depth = 0, 1
         while depth:
             depth -= 1
@@ -50,7 +68,7 @@ def _search(
             if not any_lane(kd.distance_to_box(tree, node, queries, euclidean) < worst(nearest)):
                 continue
             if kd.is_leaf(tree, node):
-                _offer_leaf(tree, node, queries, euclidean, nearest)
+                _offer_leaf(tree, node, queries, euclidean, times, now, window, nearest)
                 continue
             near, far = node + 1, tree.after[node + 1]
             axis = tree.split_axis[node]
@@ -64,10 +82,20 @@ def _search(
 
 @inlined
 def _offer_leaf(
-    tree: kd.Tree, node: int, queries: Floats, euclidean: bool, nearest: Floats
+    tree: kd.Tree,
+    node: int,
+    queries: Floats,
+    euclidean: bool,
+    times: Floats | None,
+    now: Lanes,
+    window: float,
+    nearest: Floats,
 ) -> None:
     for place in range(tree.start[node], tree.stop[node], 2):
         first, second = kd.distances_to_pair(tree, place, queries, euclidean)
+        if times is not None:
+            first = unless_close(first, now - times[place], window)
+            second = unless_close(second, now - times[place + 1], window)
         if any_lane(smaller(first, second) < worst(nearest)):
             offer(nearest, first, second)
 

@@ -58,7 +58,18 @@ def _subtract_margins(
         x, y = pairs[pair, 0], pairs[pair, 1]
         lay_out(values[x], order[x], ascending[x], order[y], ascending[y], xs, ys, rows)
         search_strips(
-            xs, ys, rows, ascending[x], ks, euclidean, radii, gave_up[pair], start, len(xs)
+            xs,
+            ys,
+            rows,
+            None,
+            0.0,
+            ascending[x],
+            ks,
+            euclidean,
+            radii,
+            gave_up[pair],
+            start,
+            len(xs),
         )
         if not gave_up[pair, 0]:
             for column in (x, y):

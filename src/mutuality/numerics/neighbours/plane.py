@@ -14,6 +14,7 @@ from mutuality.numerics.column import Space
 from mutuality.numerics.jit import inlined, kernel
 from mutuality.numerics.lanes import LANES, Lanes, any_lane, broadcast, larger, load, smaller, where
 from mutuality.numerics.neighbours.nearest import offer, reset, worst
+from mutuality.numerics.neighbours.theiler import Theiler, unless_close
 from mutuality.numerics.tree import extend
 from mutuality.parallel import Workers
 
@@ -21,7 +22,12 @@ _PATIENCE = 16  # in multiples of the usual work; by then a tree is faster
 
 
 def find_distances(
-    space: Space, ks: Integers, euclidean: bool, distances: Floats, workers: Workers
+    space: Space,
+    ks: Integers,
+    euclidean: bool,
+    distances: Floats,
+    theiler: Theiler | None,
+    workers: Workers,
 ) -> bool:
     """Fill in `distances`, or give up and return False on a shape that strips suit badly.
 
@@ -33,7 +39,17 @@ def find_distances(
     strips = np.empty(shape), np.empty(shape), np.empty(shape, np.uint32)
     lay_out(*x, y.order, y.ascending, *strips)
     gave_up = np.zeros(1, np.bool_)
-    arguments = *strips, x.ascending, ks, euclidean, distances, gave_up
+    times = theiler and theiler.times.take(strips[2], mode="clip")  # the padding has no rows
+    arguments = (
+        *strips,
+        times,
+        theiler.window if theiler else 0.0,
+        x.ascending,
+        ks,
+        euclidean,
+        distances,
+        gave_up,
+    )
     workers.run(search_strips, *arguments, size=shape[0], seconds=n * k * 11e-9)
     return not gave_up[0]
 
@@ -82,6 +98,8 @@ def search_strips(
     xs: Floats,
     ys: Floats,
     rows: Rows,
+    times: Floats | None,
+    window: float,
     x_ascending: Floats,
     ks: Integers,
     euclidean: bool,
@@ -101,9 +119,21 @@ def search_strips(
         for first in range(LANES, end, LANES):
             size = min(LANES, end - first)
             x, y = load(xs, (home, first)), load(ys, (home, first))
+            now = broadcast(0.0) if times is None else load(times, (home, first))
+            own = x, y, now
             reset(nearest, where(y < np.inf, np.inf, -np.inf))  # spare lanes want nothing
             steps_left -= _slide(
-                xs, ys, home, first + 1, first - 1, x, y, broadcast(0.0), euclidean, nearest
+                xs,
+                ys,
+                times,
+                window,
+                home,
+                first + 1,
+                first - 1,
+                own,
+                broadcast(0.0),
+                euclidean,
+                nearest,
             )
             for side in (1, -1):
                 strip = home + side
@@ -114,7 +144,17 @@ def search_strips(
                         break
                     level = _place_of(ys, strip, ys[home, first + size // 2]) - LANES // 2
                     steps_left -= _slide(
-                        xs, ys, strip, level, level - 1, x, y, floor, euclidean, nearest
+                        xs,
+                        ys,
+                        times,
+                        window,
+                        strip,
+                        level,
+                        level - 1,
+                        own,
+                        floor,
+                        euclidean,
+                        nearest,
                     )
                     strip += side
             for which in range(len(ks)):
@@ -126,11 +166,12 @@ def search_strips(
 def _slide(
     xs: Floats,
     ys: Floats,
+    times: Floats | None,
+    window: float,
     strip: int,
     up: int,
     down: int,
-    x: Lanes,
-    y: Lanes,
+    own: tuple[Lanes, Lanes, Lanes],
     floor: Lanes,
     euclidean: bool,
     nearest: Floats,
@@ -140,7 +181,7 @@ def _slide(
     `floor` is the part of the distance that the way across to this strip already accounts for.
     Returns the number of steps taken.
     """
-    steps = 0
+    (x, y, now), steps = own, 0
     while True:
         steps += 1
         above, below = load(ys, (strip, up)) - y, y - load(ys, (strip, down))
@@ -148,11 +189,12 @@ def _slide(
         at_least = floor + passed * abs(passed) if euclidean else larger(floor, passed)
         if not any_lane(at_least < worst(nearest)):
             return steps
-        offer(
-            nearest,
-            _length(load(xs, (strip, up)) - x, above, euclidean),
-            _length(load(xs, (strip, down)) - x, below, euclidean),
-        )
+        upper = _length(load(xs, (strip, up)) - x, above, euclidean)
+        lower = _length(load(xs, (strip, down)) - x, below, euclidean)
+        if times is not None:
+            upper = unless_close(upper, load(times, (strip, up)) - now, window)
+            lower = unless_close(lower, load(times, (strip, down)) - now, window)
+        offer(nearest, upper, lower)
         up, down = min(up + 1, ys.shape[1] - LANES), max(down - 1, 0)
 
 

@@ -1,0 +1,29 @@
+"""Options that name columns, which several commands share."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from mutuality.cli.job import Job
+
+
+def columns(text: str, *flags: str) -> Any:
+    return Option(*flags, metavar="COLUMN", help=text)
+
+
+Exclude = Annotated[list[str] | None, columns("Leave this column out.")]
+Only = Annotated[list[str] | None, columns("Use this column, and not all.", "--columns")]
+Target = Annotated[list[str], columns("Repeat for several columns, taken together.")]
+Tests = Annotated[bool, Option("--test", help="Add p-values, and q-values for false discoveries.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+
+
+def start_job(*arguments: Any) -> "Job":
+    from mutuality.cli.job import Job  # noqa: PLC0415 (so that --help is quick)
+
+    return Job(*arguments)
+
+
+def one_or_many(table: dict[str, Any]) -> Any:
+    return next(iter(table)) if len(table) == 1 else list(table)

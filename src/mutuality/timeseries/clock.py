@@ -1,0 +1,144 @@
+"""When each row was recorded, and so which row lies a given number of steps before another."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mutuality.arrays import Flags, Floats, Integers
+from mutuality.data.prepare import Handling, Prepared, prepare_variables
+from mutuality.data.scale import Scale
+from mutuality.data.variables import Role, Variable, read_arguments
+from mutuality.estimators import Estimator
+from mutuality.measures import require_numbers
+from mutuality.numerics.tallies import combine
+from mutuality.parallel import Workers
+from mutuality.timeseries.trials import join_trials
+
+_JITTER = 0.12  # of a step: months differ by this much, and days when the clocks change
+_LONGEST = 2**40  # steps; beyond, the times of many trials would not be exact as floats
+
+
+class Term(NamedTuple):
+    """A variable as it was `lag` steps before, in its role in the estimate."""
+
+    variable: Variable
+    lag: int
+    role: Role
+
+
+class _Needs(NamedTuple):
+    name: str
+    scale: Scale
+    min_rows: int
+    heeds_window: bool
+
+
+class Clock(NamedTuple):
+    order: Integers  # the input rows, by trial and time
+    steps: Integers  # of each, ascending, with a long pause between trials
+    trials: Integers
+
+    def prepare(
+        self,
+        terms: Sequence[Term],
+        estimator: Estimator,
+        handling: Handling,
+        workers: Workers,
+        mask: Flags | None = None,
+    ) -> Prepared:
+        """Lags are built first, and gaps dropped after. `used` follows `order`."""
+        earlier = {lag: self._earlier(lag) for lag in {term.lag for term in terms}}
+        kept = np.logical_and.reduce([exists for _, exists in earlier.values()])
+        kept &= True if mask is None else mask[self.order]
+        rows = {lag: self.order[places[kept]] for lag, (places, _) in earlier.items()}
+        # As other tools do, "std" takes its unit from the whole series, the same at every lag.
+        is_std = estimator.scale == "std"
+        variables = [
+            v._replace(role=role, values=(_z_scores(v) if is_std else v.values)[rows[lag]])
+            for v, lag, role in terms
+        ]
+        needs = _Needs(
+            estimator.name,
+            "none" if is_std else estimator.scale,
+            estimator.min_rows,
+            estimator.heeds_window,
+        )
+        data = prepare_variables(
+            variables, needs, handling._replace(nan_policy="omit"), workers, [], self.steps[kept]
+        )
+        require_numbers(data, estimator.takes_categories, estimator.name)
+        kept[kept] = True if data.used is None else data.used
+        groups = combine([self.trials[kept]], data.n) if self.trials[-1] else None
+        return data._replace(used=kept, groups=groups)
+
+    def _earlier(self, lag: int) -> tuple[Integers, Flags]:
+        """Each row's place `lag` steps before, and whether its trial has that."""
+        n = len(self.steps)
+        if self.steps[-1] - self.steps[0] == n - 1:
+            places = np.arange(-lag, n - lag)
+            return places, (places >= 0) & (places < n)
+        places = self.steps.searchsorted(self.steps - lag).clip(max=n - 1)
+        return places, (self.steps[places] == self.steps - lag) & (
+            self.trials[places] == self.trials
+        )
+
+
+def read_clock(
+    arguments: Mapping[Role, Any], time: Any, groups: Any, notes: list[str]
+) -> tuple[dict[Role, Any], Clock]:
+    """The arguments with their trials joined, and their clock."""
+    extras: dict[Role, Any] = {"time": time, "groups": groups}
+    extras = {role: data for role, data in extras.items() if data is not None}
+    joined, sizes, of_index = join_trials({**arguments, **extras}, reads_index=time is None)
+    if not (n := sum(sizes)):
+        raise ValueError(f"{next(iter(arguments))} has no rows")
+    time, groups = joined.pop("time", of_index), joined.pop("groups", None)
+    labels = [] if groups is None else _complete("groups", groups)
+    trials = combine(
+        [np.repeat(np.arange(len(sizes)), sizes), *(u.astype(np.int64) for u in labels)], n
+    )
+    times = None if time is None else _complete("time", time)[0]
+    order = trials.argsort(kind="stable") if times is None else np.lexsort((times, trials))
+    trials = trials[order]
+    is_within = trials[1:] == trials[:-1]
+    strides = np.ones(n - 1, np.int64)
+    if times is not None and is_within.any():
+        strides[is_within] = _in_steps(np.diff(times[order])[is_within])
+        if skipped := int(strides.sum()) - len(strides):
+            notes.append(f"The time index skips {skipped:,} steps, which count as missing.")
+        if (np.diff(order)[is_within] < 0).any():
+            notes.append("The rows were put in order of time.")
+    strides[~is_within] = 2 * n
+    return joined, Clock(order, np.append(0, strides.cumsum()), trials)
+
+
+def _complete(role: Role, data: Any) -> list[Floats]:
+    variables = read_arguments({role: data}, None)
+    if role == "time" and (len(variables) > 1 or variables[0].is_category):
+        raise ValueError("time must be one column of numbers or dates")
+    for variable in variables:
+        if not (finite := np.isfinite(variable.values)).all():
+            raise ValueError(f"{variable.label} is missing at position {finite.argmin()}")
+    return [variable.values for variable in variables]
+
+
+def _in_steps(intervals: Floats) -> Integers:
+    if not intervals.min() > 0:
+        raise ValueError("the time index repeats a time. If there are several series, pass groups")
+    step = np.median(intervals[intervals < 1.5 * intervals.min()])
+    strides = np.rint(intervals / step)
+    is_grid = np.abs(intervals / step - strides).max() <= _JITTER and strides.sum() < _LONGEST
+    if not (is_grid and 2 * np.count_nonzero(strides == 1) >= len(strides)):
+        raise ValueError(
+            f"the time index is unevenly spaced, from {intervals.min():.6g} to "
+            f"{intervals.max():.6g} (seconds, for dates). Resample the data to even steps"
+        )
+    return np.asarray(strides, np.int64)
+
+
+def _z_scores(variable: Variable) -> Floats:
+    finite = variable.values[np.isfinite(variable.values)]
+    if variable.is_category or not len(finite) or not (extent := np.ptp(finite)):
+        return variable.values
+    return np.asarray(variable.values / extent / (finite / extent).std())
