@@ -43,7 +43,7 @@ def test_the_window_matches_its_twin(dimensions, norm):
     np.testing.assert_allclose(radii, np.sort(apart)[:, [0, 4]].T, rtol=1e-12)
     counts = count_within(space, radii * 1.5, norm, Workers(1), theiler)
     assert (counts == 1 + (apart < 1.5 * radii[:, :, None]).sum(axis=2)).all()
-    assert (theiler.left_out() == is_close.sum(axis=1) - 1).all()
+    assert (theiler.left_out == is_close.sum(axis=1) - 1).all()
 
 
 def test_transfer_entropy_is_frenzel_and_pompes_on_the_lagged_columns():

@@ -13,13 +13,12 @@ import numpy as np
 
 from mutuality.arrays import Floats, Rows
 from mutuality.data.sample import Sample
-from mutuality.data.serial import autocovariances
 from mutuality.estimators.finding import Finding, local_values
 from mutuality.numerics.jit import kernel, summing_kernel
 from mutuality.parallel import Workers
 
 _SPLITS, _BLOCKS = 6, 16  # a series is dealt out in whole blocks
-_MOST_BLOCKS = 1000
+_MOST_BLOCKS = 512
 
 # Fitted for coverage and width on the families that the default was designed on.
 _WEIGHT_OF_STDERR, _WEIGHT_OF_HALVES = 0.3, 1.1  # above 1 in all, since both are noisy
@@ -49,7 +48,9 @@ def memory(centred: Floats) -> float:
     """The rows that count as one: Geyer's (1992) sum of autocorrelations, until they die out."""
     size = -(-len(centred) // _MOST_BLOCKS)  # sums of blocks have the same total, and are quicker
     sums = centred[: len(centred) // size * size].reshape(-1, size).sum(axis=1)
-    covariances = autocovariances(sums)[: len(sums) // 2 * 2]
+    covariances = np.fft.irfft(np.abs(np.fft.rfft(sums, 2 * _MOST_BLOCKS)) ** 2)[
+        : len(sums) // 2 * 2
+    ]
     pairs = covariances[::2] + covariances[1::2]
     total = np.minimum.accumulate(pairs).clip(0).sum()
     alone = float(np.square(centred).sum())

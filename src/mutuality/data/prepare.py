@@ -138,7 +138,7 @@ def prepare_variables(
     timing = _timing(unspread, times, used, handling) if is_series and serial != "auto" else None
     if timing and timing.window and not estimator.heeds_window:
         notes.append(f"{estimator.name} has no Theiler window, so rows close in time still count.")
-        timing = timing._replace(window=0.0)
+        timing = Theiler(timing.times, 0.0)
     sample = Sample([], [], [], [], seed, workers, timing)
     log_units = []
     scaled = workers.map(

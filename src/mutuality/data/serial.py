@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from mutuality.arrays import Floats, Rows
-from mutuality.numerics.column import Column
+from mutuality.numerics.column import Column, reordered
 from mutuality.numerics.jit import summing_kernel
 
 Serial: TypeAlias = Literal["auto"] | bool
@@ -75,15 +75,16 @@ def theiler_window(sides: Sequence[Sequence[Column]], times: Floats) -> int:
     longest = min(n // 10, _WIDEST_WINDOW)
 
     def memory(column: Column) -> int:
-        ranks = column.ascending.searchsorted(column.values[:n]).astype(np.float64)
-        covariances = autocovariances(ranks - ranks.mean())[: longest + 1]
-        return int(np.logical_and.accumulate(covariances[1:] > covariances[0] * _ALIKE).sum())
+        ranks = reordered(
+            1.0 * column.ascending.searchsorted(column.ascending), column.order
+        ).values
+        centred = ranks[:n] - ranks[:n].mean()
+        least = _ALIKE * np.einsum("i,i", centred, centred)
+        lags = range(1, longest + 1)
+        return next(
+            (lag - 1 for lag in lags if np.einsum("i,i", centred[lag:], centred[:-lag]) <= least),
+            longest,
+        )
 
     rows = min(max(map(memory, side), default=0) for side in sides)
     return rows and rows * int(np.median(np.diff(times[:n])))
-
-
-def autocovariances(centred: Floats) -> Floats:
-    """At every lag, times the number of rows."""
-    size = 2 << len(centred).bit_length()
-    return np.fft.irfft(np.abs(np.fft.rfft(centred, size)) ** 2)[: len(centred)]

@@ -73,7 +73,9 @@ def entropy_terms(
 
 
 def _log_share_left(theiler: Theiler) -> Floats:
-    return np.log1p(-theiler.left_out() / len(theiler.times))
+    return np.log1p(-np.arange(theiler.left_out.max() + 1) / len(theiler.times)).take(
+        theiler.left_out
+    )
 
 
 def _log_number(count: int, form: Form) -> float:

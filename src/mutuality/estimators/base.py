@@ -13,6 +13,8 @@ from mutuality.estimators.finding import Finding, PairMeasure
 from mutuality.numerics.column import Column
 from mutuality.settings import require_choice
 
+MOST_ROWS_IN_BULK = 20_000  # beyond, one pair takes long enough to hide its overhead
+
 
 class Estimator(ABC):
     """Settings, and one required method that turns a prepared sample into nats.

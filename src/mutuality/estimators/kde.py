@@ -96,7 +96,7 @@ def _lag_one(sample: Sample) -> float:
     """The columns' mean autocorrelation, if the rows were declared a series."""
     if sample.timing is None:
         return 0.0
-    points = sample.points().take(sample.timing.times.argsort(), axis=1)
+    points = sample.points().take(sample.timing.order, axis=1)
     points -= points.mean(axis=1, keepdims=True)
     return float(
         np.mean((points[:, 1:] * points[:, :-1]).sum(axis=1) / np.square(points).sum(axis=1))

@@ -27,8 +27,8 @@ _BENT = (*_TREND, Tier.BEND)
 _WAVY, _JOINT = (*_BENT, Tier.WAVES), (*_BENT, Tier.PRODUCTS)
 _ANY = (*_WAVY, Tier.RIPPLES, Tier.PRODUCTS)
 
-# Weights. The straight looks share over half, which keeps the scan close to Pearson's test.
-_STRAIGHT_SHARE = 0.55
+# Weights. The straight looks share about half, which keeps the scan close to Pearson's test.
+_STRAIGHT_SHARE, _STRAIGHT_SHARE_BESIDE_FINE = 0.65, 0.46
 _STRONGEST_RAW_PAIR = 4.0
 _STRAIGHT = {(_RAW, _RAW): 3.0, (_TREND, _TREND): 3.0}
 _CURVED = {
@@ -36,10 +36,10 @@ _CURVED = {
     (_WAVY, _WAVY): 3.0,
     (_ANY, _TREND): 0.5,
     (_TREND, _ANY): 0.5,
-    (_ANY, _ANY): 4.0,
-    (_MODIFIED, _BENT): 2.0,
+    (_ANY, _ANY): 9.0,
+    (_MODIFIED, _BENT): 5.0,
 }
-_CLOSENESS, _NEIGHBOURS = 5.0, 40.0
+_CLOSENESS, _NEIGHBOURS = 5.0, 70.0
 _REACH, _BLUR = 6, 0.02  # steps along a path; a share of the ranks
 _FEW_LEVELS = 12  # the functions then hold all there is
 _FEW_ROWS_OF_PAIR, _FEW_ROWS = 300, 2000  # up to which KSG sees more than the cheaper looks
@@ -77,10 +77,11 @@ class Scan:
                 self._neighbours = Reestimation(sample, KSG())
                 self.seconds += self._neighbours.seconds
                 weights.append(_NEIGHBOURS)
+        share = _STRAIGHT_SHARE_BESIDE_FINE if self._trails else _STRAIGHT_SHARE
         straight, others = np.split(np.array(weights), [1 + len(_STRAIGHT)])
         self._weights = np.append(
-            straight * _STRAIGHT_SHARE / straight.sum(),
-            others * (1 - _STRAIGHT_SHARE) / others.sum(),
+            straight * share / straight.sum(),
+            others * (1 - share) / others.sum(),
         )
 
     def measure(self, orders: Rows) -> Floats:

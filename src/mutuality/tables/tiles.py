@@ -13,6 +13,7 @@ from mutuality.arrays import Integers
 from mutuality.data.prepare import Handling, Prepared, prepare_variables
 from mutuality.data.variables import Variable
 from mutuality.estimators import Estimator
+from mutuality.estimators.base import MOST_ROWS_IN_BULK
 from mutuality.measures import information_in, require_numbers
 from mutuality.numerics.column import Column
 from mutuality.parallel import Workers
@@ -31,7 +32,6 @@ CELL = np.dtype(
 )
 ENOUGH = 10  # resamples as large as the data, after which a pair is clearly no link
 
-_MOST_ROWS_IN_BULK = 20_000  # beyond, a pair takes long enough to hide its overhead
 _REASONS_TO_LIST = 10
 _VALUES_PER_BATCH = 50_000  # that fit in the cache
 
@@ -84,7 +84,7 @@ class Block:
 
     def _alone(self, item: Item) -> tuple[Column, bool] | None:
         first, *others = item.variables
-        if not (others or first.is_category or len(first.values) > _MOST_ROWS_IN_BULK):
+        if not (others or first.is_category or len(first.values) > MOST_ROWS_IN_BULK):
             with suppress(ValueError):
                 data = self._question.prepare(item, None, Workers(1))
                 if data.used is None and data.sample.x and not data.sample.origins[0].levels:

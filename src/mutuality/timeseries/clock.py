@@ -48,14 +48,11 @@ class Clock(NamedTuple):
         mask: Flags | None = None,
     ) -> Prepared:
         """Lags are built first, and gaps dropped after. `used` follows `order`."""
-        earlier = {lag: self._earlier(lag) for lag in {term.lag for term in terms}}
-        kept = np.logical_and.reduce([exists for _, exists in earlier.values()])
-        kept &= True if mask is None else mask[self.order]
-        rows = {lag: self.order[places[kept]] for lag, (places, _) in earlier.items()}
+        kept, rows = self._line_up({term.lag for term in terms}, mask)
         # As other tools do, "std" takes its unit from the whole series, the same at every lag.
         is_std = estimator.scale == "std"
         variables = [
-            v._replace(role=role, values=(_z_scores(v) if is_std else v.values)[rows[lag]])
+            v._replace(role=role, values=(_z_scores(v) if is_std else v.values).take(rows[lag]))
             for v, lag, role in terms
         ]
         needs = _Needs(
@@ -68,20 +65,24 @@ class Clock(NamedTuple):
             variables, needs, handling._replace(nan_policy="omit"), workers, [], self.steps[kept]
         )
         require_numbers(data, estimator.takes_categories, estimator.name)
-        kept[kept] = True if data.used is None else data.used
+        if data.used is not None:
+            kept[kept] = data.used
         groups = combine([self.trials[kept]], data.n) if self.trials[-1] else None
         return data._replace(used=kept, groups=groups)
 
-    def _earlier(self, lag: int) -> tuple[Integers, Flags]:
-        """Each row's place `lag` steps before, and whether its trial has that."""
+    def _line_up(self, lags: set[int], mask: Flags | None) -> tuple[Flags, dict[int, Integers]]:
+        """The places that have all these lags in their trial, and for each lag the input rows."""
         n = len(self.steps)
-        if self.steps[-1] - self.steps[0] == n - 1:
-            places = np.arange(-lag, n - lag)
-            return places, (places >= 0) & (places < n)
-        places = self.steps.searchsorted(self.steps - lag).clip(max=n - 1)
-        return places, (self.steps[places] == self.steps - lag) & (
-            self.trials[places] == self.trials
-        )
+        if mask is None and self.steps[-1] == n - 1:  # one trial, with no step skipped
+            kept, first = np.zeros(n, np.bool_), max(lags)
+            stop = max(n + min(lags), first)
+            kept[first:stop] = True
+            return kept, {lag: self.order[first - lag : stop - lag] for lag in lags}
+        kept = np.ones(n, np.bool_) if mask is None else mask[self.order]
+        earlier = {lag: self.steps.searchsorted(self.steps - lag).clip(max=n - 1) for lag in lags}
+        for lag, places in earlier.items():
+            kept &= (self.steps[places] == self.steps - lag) & (self.trials[places] == self.trials)
+        return kept, {lag: self.order[places[kept]] for lag, places in earlier.items()}
 
 
 def read_clock(

@@ -83,7 +83,7 @@ def lagged_mutual_info(
     condition = _condition(recording.of("given"), given_lag)
     steps = [int(lag) for lag in wanted]
     scan = _Scan(recording, steps, condition, resolve(estimator), handling, workers, progress)
-    first = scan.prepare(min(steps, key=abs), Workers(1))
+    first = scan.prepare(min(steps, key=abs), Workers(1))  # its window and notes serve all lags
     scan = replace(scan, handling=handling._replace(theiler=first.window))
 
     def estimate(data: Prepared) -> tuple[float, float, int, bool]:

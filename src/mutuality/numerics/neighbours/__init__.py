@@ -13,7 +13,7 @@ from mutuality.arrays import Floats, Integers
 from mutuality.numerics.column import Space
 from mutuality.numerics.neighbours import balls, line, plane
 from mutuality.numerics.neighbours.boxes import count_in_boxes, neighbour_extents
-from mutuality.numerics.neighbours.theiler import Theiler, count_close
+from mutuality.numerics.neighbours.theiler import Theiler, uncount_close
 from mutuality.parallel import Workers
 
 __all__ = [
@@ -34,7 +34,7 @@ def kth_distances(
     """For each k, ascending and below n, the distance from each row to its k-th nearest other."""
     distances = np.empty((len(ks), len(space[0].values)))
     wanted = np.array(ks, np.int64)
-    if theiler and len(theiler.times) - theiler.left_out().max() <= ks[-1]:
+    if theiler and len(theiler.times) - theiler.left_out.max() <= ks[-1]:
         raise ValueError(f"a Theiler window of {theiler.window:.0f} leaves too few neighbours")
     if len(space) == 1 and not theiler:
         line.find_distances(space[0], wanted, distances, workers)
@@ -67,5 +67,5 @@ def count_within(
     else:
         balls.count(space, radii, euclidean, counts, workers)
     if theiler:
-        counts -= count_close(space, radii, euclidean, theiler, workers)
+        uncount_close(space, radii, euclidean, theiler, counts, workers)
     return counts

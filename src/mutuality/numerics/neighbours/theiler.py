@@ -1,6 +1,7 @@
 """Theiler's (1986) window: rows that are close in time do not count as neighbours."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,18 +13,35 @@ from mutuality.numerics.tree import extend
 from mutuality.parallel import Workers
 
 
-class Theiler(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Theiler:
     times: Floats  # of each row, as distinct whole numbers
     window: float
 
     def take(self, rows: Rows | slice) -> "Theiler":
         return Theiler(self.times[rows], self.window)
 
+    @cached_property
+    def order(self) -> Integers:
+        return self.times.argsort(kind="stable")
+
+    @cached_property
     def left_out(self) -> Integers:
         """For each row, how many others are within its window."""
-        ascending = np.sort(self.times)
-        last = ascending.searchsorted(self.times + self.window, "right")
-        return last - ascending.searchsorted(self.times - self.window) - 1
+        counts = np.empty(len(self.times), np.int64)
+        _count_in_window(self.times, self.order, self.window, counts)
+        return counts
+
+
+@kernel
+def _count_in_window(times: Floats, order: Integers, window: float, counts: Integers) -> None:
+    first = last = 0
+    for row in order:
+        while times[order[first]] < times[row] - window:
+            first += 1
+        while last + 1 < len(order) and times[order[last + 1]] <= times[row] + window:
+            last += 1
+        counts[row] = last - first
 
 
 @inlined
@@ -32,53 +50,51 @@ def unless_close(distance: Lanes, elapsed: Lanes, window: float) -> Lanes:
     return where((broadcast(0.0) < abs(elapsed)) & (abs(elapsed) <= window), np.inf, distance)
 
 
-def count_close(
-    space: Space, radii: Floats, euclidean: bool, theiler: Theiler, workers: Workers
-) -> Integers:
-    """For each row of `radii` (set, row), the others strictly within both it and the window."""
-    order, reach = theiler.times.argsort(kind="stable"), int(theiler.left_out().max())
-    n, reach = len(order), min(reach, int(theiler.window))
-
-    def padded(rows: list[Floats]) -> Floats:
-        return np.pad(
-            [row.take(order) for row in rows],
-            ((0, 0), (reach, reach + LANES)),
-            constant_values=np.inf,
-        )
-
-    points, limits = (
-        padded([theiler.times, *(column.values for column in space)]),
-        padded(list(radii)),
-    )
-    found, counts = np.zeros_like(limits), np.empty(radii.shape, np.int64)
-    arguments = points, limits, euclidean, theiler.window, reach, found
-    workers.run(
-        _count, *arguments, size=-(-n // LANES), seconds=radii.size * reach * len(space) * 0.4e-9
-    )
-    counts[:, order] = found[:, reach : reach + n]
-    return counts
+def uncount_close(
+    space: Space,
+    radii: Floats,
+    euclidean: bool,
+    theiler: Theiler,
+    counts: Integers,
+    workers: Workers,
+) -> None:
+    """Take from `counts` (set, row) the other rows within both the radius and the window."""
+    n, reach = len(theiler.times), int(min(theiler.left_out.max(), theiler.window))
+    points = np.full((1 + len(space), n + 2 * reach + LANES), np.inf)
+    for axis, values in zip(points, [theiler.times, *(one.values for one in space)], strict=True):
+        values.take(theiler.order, out=axis[reach : reach + n], mode="clip")
+    arguments = points, theiler.order, radii, euclidean, theiler.window, reach, counts
+    seconds = radii.size * reach * len(space) * 0.4e-9
+    workers.run(_uncount, *arguments, size=-(-n // LANES), seconds=seconds)
 
 
 @kernel
-def _count(
+def _uncount(
     points: Floats,
-    limits: Floats,
+    order: Integers,
+    radii: Floats,
     euclidean: bool,
     window: float,
     reach: int,
-    found: Floats,
+    counts: Integers,
     start: int,
     stop: int,
 ) -> None:
-    """The first row of `points` holds the times."""
-    for which in range(len(limits)):
-        for first in range(reach + start * LANES, reach + stop * LANES, LANES):
-            inside, limit = broadcast(0.0), load(limits, (which, first))
-            for other in range(first - reach, first + reach + 1):
+    """`points` holds the times and then the axes, in order of time, after `reach` of padding."""
+    by_lane = np.zeros(LANES)
+    for which in range(len(radii)):
+        for packet in range(start, stop):
+            rows, own = order[packet * LANES : (packet + 1) * LANES], reach + packet * LANES
+            for lane in range(len(rows)):
+                by_lane[lane] = radii[which, rows[lane]]
+            inside, radius = broadcast(0.0), load(by_lane, 0)
+            for other in range(own - reach, own + reach + 1):
                 distance = broadcast(0.0)
                 for axis in range(1, len(points)):
-                    gap = load(points, (axis, first)) - load(points, (axis, other))
+                    gap = load(points, (axis, own)) - load(points, (axis, other))
                     distance = extend(distance, gap, euclidean)
-                is_close = abs(load(points, (0, first)) - load(points, (0, other))) <= window
-                inside = inside + where(is_close & (distance < limit), 1.0 * (other != first), 0.0)
-            store(found, (which, first), inside)
+                is_close = abs(load(points, (0, own)) - load(points, (0, other))) <= window
+                inside = inside + where(is_close & (distance < radius), 1.0 * (other != own), 0.0)
+            store(by_lane, 0, inside)
+            for lane in range(len(rows)):
+                counts[which, rows[lane]] -= int(by_lane[lane])
