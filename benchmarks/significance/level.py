@@ -25,9 +25,9 @@ def pearson(x, y, z=None):
 # The level needs few resamples. The trials are those without a condition, and with one.
 TESTS = {
     "default": (partial(call.our_test, n_resamples=99, workers=1), 1000, 500),
-    '"ksg"': (partial(call.our_test, n_resamples=39, workers=1, estimator="ksg"), 500, 200),
+    '"ksg"': (partial(call.our_test, n_resamples=39, workers=1, estimator="ksg"), 400, 100),
     "Pearson": (pearson, 1000, 1000),
-    "CMIknn": (partial(call.tigramite_test, resamples=19, workers=1), 60, 60),
+    "CMIknn": (partial(call.tigramite_test, resamples=19, workers=1), 40, 40),
 }
 CASES = unrelated.PLAIN | unrelated.SERIES | unrelated.CONDITIONAL
 
