@@ -70,6 +70,12 @@ def test_a_sample_does_not_diverge_from_itself_or_an_equal_constant():
     assert mu.divergence(np.ones(50), np.ones(60)).value == 0
 
 
+def test_rounding_in_one_sample_is_not_taken_for_copies():
+    p, q = np.random.default_rng(6).normal(size=(2, 1500))
+    assert mu.divergence(p.round(2), q).n == 1500
+    assert mu.divergence(np.repeat(p, 3), q).n == 1500
+
+
 def test_bad_samples_are_named():
     with pytest.raises(ValueError, match="different columns"):
         mu.divergence(TABLE, TABLE[:, :2])

@@ -180,6 +180,32 @@ def test_an_index_that_cannot_give_lags_is_named(index, message):
         mu.lagged_mutual_info(x, y)
 
 
+@pytest.mark.parametrize("spell", [lambda days: days, lambda days: days.strftime("%Y-%m-%d")])
+def test_working_days_may_come_newest_first_and_as_text(spell):
+    x, y = (
+        pd.Series(u, spell(pd.bdate_range("2020", periods=400)))[::-1]
+        for u in coupled(n=400, lag=3)
+    )
+    assert mu.lagged_mutual_info(x, y, estimator="ksg").best_lag == 3
+
+
+def test_a_source_that_acts_at_two_lags_gets_both():
+    x, noise = np.random.default_rng(8).normal(size=(2, 1000))
+    y = np.roll(x, 3) + 2 * np.roll(x, 5) + noise
+    found = mu.transfer_entropy(x, y, lag="auto", source_history="auto", estimator="ksg")
+    assert (found.lag, found.source_history) == (3, 3)
+
+
+@pytest.mark.parametrize("shape", [(1, 100), (20, 20)])
+def test_the_threshold_holds_on_short_series(shape):
+    draws = remembering(np.random.default_rng(9).normal(size=(60, 2, *shape)), 0.9)
+    scans = [
+        mu.lagged_mutual_info(list(x), list(y), lags=range(-4, 5), estimator="gaussian")
+        for x, y in draws
+    ]
+    assert sum(scan.values.max() > scan.threshold for scan in scans) <= 8
+
+
 def test_bad_settings_are_named():
     x, y = coupled(n=100)
     for settings, message in [
@@ -222,5 +248,7 @@ def test_the_commands(chain, tmp_path):
     assert scan.significant.tolist()[:4] == [False, False, False, True]
     found = json.loads(run("te", path, "--source", "x", "--target", "y", "--format", "json").stdout)
     assert found["value"] == pytest.approx(mu.transfer_entropy(chain.x, chain.y).value)
+    pd.concat([chain, chain[-1:]])[::-1].to_csv(tmp_path / "twice.csv", index=False)
+    assert "repeats a time" in run("te", tmp_path / "twice.csv", code=1).stderr
     assert len(records("te", path, "--estimator", "ksg")) == 6
     assert "both --source and --target" in run("te", path, "--source", "x", code=2).stderr

@@ -127,6 +127,8 @@ def _entropy_left(method: Estimator, sample: Sample) -> Floats | Finding:
     if not given:
         return alone
     shared = as_finding(method.local_mutual_info(sample.between(x, given)), method.name)
+    if shared.lower_bound:
+        shared = shared._replace(path=f"{shared.path}, which may leave it too high")
     return total([alone, shared._replace(local=-shared.local, lower_bound=False)])
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from mutuality.arrays import Flags
 from mutuality.data.angles import Period, unwrap_angles
 from mutuality.data.containers import concatenated, split_columns
 from mutuality.data.copies import Duplicates
@@ -103,11 +102,21 @@ def divergence(
     variables = unwrap_angles(variables, period, notes)
     origin = Variable("y", None, "the sample", np.repeat([0.0, 1.0], sizes), True)
     with Workers(workers) as threads, serial_blas:
-        data = prepare_variables([*variables, origin], method, handling, threads, notes)
+        for name, rows in (("p", slice(sizes[0])), ("q", slice(sizes[0], None))):
+            # Each sample has its own gaps and copies, which the pool could not tell from rounding.
+            own = [
+                v._replace(label=name + v.label.removeprefix("p or q"), values=v.values[rows])
+                for v in variables
+            ]
+            _require_rows(name, len(own[0].values), method)
+            alone = prepare_variables(own, method, handling, threads, notes)
+            if alone.used is not None:
+                origin.values[rows][~alone.used] = np.nan
+        pooled = handling._replace(nan_policy="omit", duplicates="keep")
+        data = prepare_variables([*variables, origin], method, pooled, threads, [])
         used = np.ones(sum(sizes), np.bool_) if data.used is None else data.used
         is_p = origin.values[used] == 0
         measure = partial(_divergence, method)
-        _require_both(is_p, method)
         found = measure(data.sample) if data.sample.x else Finding(np.zeros(is_p.sum()), "")
     value, error = mean_and_error(found.local, found.noise)
     # The rows of q add their own share of noise, which the values at p's rows do not show.
@@ -128,17 +137,17 @@ def divergence(
         method.name,
         found.path,
         found.lower_bound,
-        tuple(note for note in notes if not note.startswith(origin.label)),
+        tuple(notes),
         Margins(halves, found.leaning, int(isinstance(method, Auto))).at,
     )
 
 
 def _divergence(method: Auto | KSG, sample: Sample) -> Finding:
-    _require_both(rows_of_p(sample), method)
+    of_p = int(rows_of_p(sample).sum())
+    _require_rows("p or q", min(of_p, sample.n - of_p), method)
     return by_default(sample) if isinstance(method, Auto) else by_neighbours(sample, int(method.k))
 
 
-def _require_both(is_p: Flags, method: Estimator) -> None:
-    for name, count in (("p", is_p.sum()), ("q", (~is_p).sum())):
-        if count < method.min_rows:
-            raise ValueError(f"too few rows in {name}: {count}, and it needs {method.min_rows}")
+def _require_rows(name: str, count: int, method: Estimator) -> None:
+    if count < method.min_rows:
+        raise ValueError(f"too few rows in {name}: {count}, and it needs {method.min_rows}")

@@ -66,16 +66,18 @@ class Job:
             "workers": options.workers,
         }
 
-    def time(self, may_repeat: bool) -> dict[str, Any] | None:
-        """The first column of dates, unless it cannot tell the rows apart."""
+    def time(self) -> dict[str, Any] | None:
+        """The first column of dates, unless it only gives the day of rows that are in order."""
         for name, cells in self._table(self._dated).items():
             seconds, is_category = as_floats(cells, name, False)
-            if not is_category and (
-                may_repeat or len(np.unique(seconds, equal_nan=False)) == len(seconds)
+            steps = np.diff(seconds[np.isfinite(seconds)])
+            if not (
+                is_category
+                or (steps.min(initial=0) >= 0 and 2 * np.count_nonzero(steps) < len(steps))
             ):
                 say([f"Column {name!r} gives the time. To ignore it, use --no-time."])
                 return {name: cells}
-            say([f"Column {name!r} repeats, so each row was taken as one step after the last."])
+            say([f"Column {name!r} is too coarse, so each row was taken as one step."])
         return None
 
     def record(self, tables: dict[str, Any], result: Any) -> dict[str, Any]:

@@ -45,6 +45,8 @@ def lags(
     if not (found := re.fullmatch(r"(-?\d+)(?::(-?\d+)(?::([1-9]\d*))?)?", span.strip())):
         raise UsageError(f"--lags must look like -5:48, not {span!r}")
     steps = range(int(found[1]), int(found[2] or found[1]) + 1, int(found[3] or 1))
+    if not steps:
+        raise UsageError(f"--lags must go from the lower to the higher, not {span!r}")
     job, timing = _start(options, [*x, *y], theiler, time, no_time, groups)
     sides = job.columns(x), job.columns(y)
     keywords = job.keywords(*sides) | timing
@@ -119,7 +121,7 @@ def _start(
     within = job.columns(groups or []) or None
     return job, {
         "theiler": window,
-        "time": job.columns(times) or job.time(bool(within)),
+        "time": job.columns(times) or job.time(),
         "groups": within,
     }
 

@@ -14,7 +14,7 @@ from mutuality.data.levels import Levels, find_levels
 from mutuality.data.redundancy import find_twins
 from mutuality.data.sample import Origin, Sample
 from mutuality.data.scale import Scale, require_range, rescale, robust_spread
-from mutuality.data.serial import Serial, looks_serial, theiler_window
+from mutuality.data.serial import Serial, looks_serial, require_time_order, theiler_window
 from mutuality.data.ties import spread_categories, spread_numbers
 from mutuality.data.variables import Categorical, Role, Variable, read_arguments
 from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, has_ties, sort_column
@@ -95,6 +95,8 @@ def prepare(
     notes: list[str] = []
     variables = read_arguments(arguments, handling.categorical)
     variables = unwrap_angles(variables, handling.period, notes)
+    if handling.serial is True:
+        require_time_order(arguments.values())
     return prepare_variables(variables, estimator, handling.checked(), workers, notes)
 
 

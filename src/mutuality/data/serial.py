@@ -1,11 +1,12 @@
 """Tells a series from a table of independent rows, and measures its memory."""
 
-from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from mutuality.arrays import Floats, Rows
+from mutuality.data.containers import split_columns
 from mutuality.numerics.column import Column, reordered
 from mutuality.numerics.jit import summing_kernel
 
@@ -69,15 +70,21 @@ def _is_smooth(order: Rows, ascending: Floats, is_category: bool) -> bool:
     return not is_sorted
 
 
+def require_time_order(arguments: Iterable[Any]) -> None:
+    for index in (split_columns(data, "")[1] for data in arguments):
+        is_dated = index is not None and index.dtype.kind in "mM"
+        if is_dated and not (index.is_monotonic_increasing or index.is_monotonic_decreasing):
+            raise ValueError("the rows are declared a series, but their time index is unsorted")
+
+
 def theiler_window(sides: Sequence[Sequence[Column]], times: Floats) -> int:
     """The steps over which some column of each side stays much like itself."""
     n = min(len(times), _ROWS_FOR_WINDOW)
     longest = min(n // 10, _WIDEST_WINDOW)
 
     def memory(column: Column) -> int:
-        ranks = reordered(
-            1.0 * column.ascending.searchsorted(column.ascending), column.order
-        ).values
+        places = column.ascending.searchsorted(column.ascending).astype(np.float64)
+        ranks = reordered(places, column.order).values
         centred = ranks[:n] - ranks[:n].mean()
         least = _ALIKE * np.einsum("i,i", centred, centred)
         lags = range(1, longest + 1)

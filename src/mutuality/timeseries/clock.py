@@ -16,6 +16,7 @@ from mutuality.parallel import Workers
 from mutuality.timeseries.trials import join_trials
 
 _JITTER = 0.12  # of a step: months differ by this much, and days when the clocks change
+_DAY, _LEAST_WEEKS = 86_400, 4
 _LONGEST = 2**40  # steps; beyond, the times of many trials would not be exact as floats
 
 
@@ -99,7 +100,7 @@ def read_clock(
     trials = combine(
         [np.repeat(np.arange(len(sizes)), sizes), *(u.astype(np.int64) for u in labels)], n
     )
-    times = None if time is None else _complete("time", time)[0]
+    times = None if time is None else _without_weekends(_complete("time", time)[0], notes)
     order = trials.argsort(kind="stable") if times is None else np.lexsort((times, trials))
     trials = trials[order]
     is_within = trials[1:] == trials[:-1]
@@ -122,6 +123,20 @@ def _complete(role: Role, data: Any) -> list[Floats]:
         if not (finite := np.isfinite(variable.values)).all():
             raise ValueError(f"{variable.label} is missing at position {finite.argmin()}")
     return [variable.values for variable in variables]
+
+
+def _without_weekends(seconds: Floats, notes: list[str]) -> Floats:
+    """Whole days that always skip the same two of every seven are working days."""
+    days = (seconds - seconds.min()) / _DAY
+    whole = np.rint(days)
+    if not (_LEAST_WEEKS * 7 <= days.max() < _LONGEST and np.abs(days - whole).max() < _JITTER):
+        return seconds
+    weeks, weekdays = np.divmod(whole.astype(np.int64), 7)
+    occurs = np.bincount(weekdays, minlength=7) > 0
+    if occurs.sum() != 5 or not (~occurs & ~np.roll(occurs, 1)).any():
+        return seconds
+    notes.append("The times were read as working days.")
+    return np.asarray(5.0 * weeks + occurs.cumsum()[weekdays])
 
 
 def _in_steps(intervals: Floats) -> Integers:

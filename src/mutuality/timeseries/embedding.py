@@ -1,6 +1,7 @@
 """Which past values transfer entropy looks at, as given or as chosen from the data."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,10 +58,17 @@ class Transfer(Question):
         if own == "auto":
             own = history_of(target, 1, past(target, [0], "y"), self.clock, self.handling, workers)
         if lag == "auto":  # the one that tells most (Wibral et al., 2013)
-            tried = (prepared(Embedding(one, 1, own)) for one in range(1, LONGEST_LAG + 1))
+            longest = min(LONGEST_LAG, int(np.median(np.bincount(self.clock.trials))) // 2 or 1)
+            tried = (prepared(Embedding(one, 1, own)) for one in range(1, longest + 1))
             lag = 1 + int(np.argmax([information_in(data, self.estimator).value for data in tried]))
         if length == "auto":
             rest = self._terms([], target, Embedding(lag, 1, own))
+            if self.lag == "auto":  # a nearer value may matter too
+                known = rest + past(source, [lag], "given")
+                adds = partial(_adds, clock=self.clock, handling=self.handling, workers=workers)
+                lag = next(
+                    (one for one in range(1, lag) if adds(past(source, [one], "x") + known)), lag
+                )
             length = history_of(source, lag, rest, self.clock, self.handling, workers)
         embedding = Embedding(int(lag), int(length), int(own))
         return prepared(embedding), embedding
@@ -89,16 +97,19 @@ def history_of(
     workers: Workers,
 ) -> int:
     """The length, from `lag` back, beyond which no value tells more about the y in `rest`."""
-    handling, length = handling._replace(serial=False), 1
+    length = 1
     for older in range(2, min(LONGEST_HISTORY, len(clock.steps) // 10) + 1):
-        terms = past(series, [lag + older - 1], "x") + past(
-            series, range(lag, lag + length), "given"
-        )
-        ordered = sorted(terms + rest, key=lambda term: ("x", "y", "given").index(term.role))
-        try:
-            data = clock.prepare(ordered, Default(), handling, workers)
-        except ValueError:  # the trials are too short to look further back
-            break
-        if resample(data, Default(), _RESAMPLES, _ENOUGH).pvalue <= _ENOUGH / (_RESAMPLES + 1):
+        known = rest + past(series, range(lag, lag + length), "given")
+        if _adds(past(series, [lag + older - 1], "x") + known, clock, handling, workers):
             length = older
     return length
+
+
+def _adds(terms: list[Term], clock: Clock, handling: Handling, workers: Workers) -> bool:
+    """Whether x clearly tells something about y, given the rest."""
+    ordered = sorted(terms, key=lambda term: ("x", "y", "given").index(term.role))
+    try:
+        data = clock.prepare(ordered, Default(), handling._replace(serial=False), workers)
+    except ValueError:  # the trials are too short to look so far back
+        return False
+    return resample(data, Default(), _RESAMPLES, _ENOUGH).pvalue <= _ENOUGH / (_RESAMPLES + 1)

@@ -28,7 +28,8 @@ from mutuality.timeseries.recording import Auto, Recording, read_recording, requ
 from mutuality.timeseries.results import LagScan
 
 _SHIFTS, _SHIFTS_WITH_CONDITION, _LEVEL = 39, 19, 0.05
-_LEAST_TURN, _WIDEST_MARGIN = 0.1, 0.4  # of a series: a smaller shift would meet the real lag again
+# Of one series: a smaller shift would meet the real lag again. More would leave too few shifts.
+_LEAST_TURN = 0.04
 _FURTHEST = 10**12
 
 
@@ -96,7 +97,7 @@ def lagged_mutual_info(
     return LagScan(
         base=float(base),
         estimator=scan.estimator.name,
-        notes=tuple(dict.fromkeys([*recording.notes, *first.notes])),
+        notes=recording.notes_with(first),
         _library=library_of(x),
         values=values,
         stderr=stderr,
@@ -150,8 +151,7 @@ class _Scan:
             int(clock.trials[-1]) + 1,
             _SHIFTS_WITH_CONDITION if self.condition else _SHIFTS,
         )
-        span = 2 * (max(self.lags) - min(self.lags)) * trials / len(clock.steps)
-        margin = min(max(span, _LEAST_TURN), _WIDEST_MARGIN)
+        margin = _LEAST_TURN * (trials == 1)
         shares = np.random.default_rng(self.handling.rng).uniform(
             margin, 1 - margin, (count, trials)
         )
@@ -175,6 +175,8 @@ class _Scan:
 
 
 def _condition(given: list[Variable], lags: int | Mapping[Any, int]) -> list[Term]:
+    if lags and not given:
+        raise ValueError("given_lag needs given")
     by_name = lags if isinstance(lags, Mapping) else {"given": lags} if given else {}
     by_place: dict[int, int] = {}
     for name, lag in by_name.items():

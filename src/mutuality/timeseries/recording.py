@@ -8,7 +8,7 @@ from mutuality.arrays import Flags
 from mutuality.data.angles import unwrap_angles
 from mutuality.data.containers import split_columns
 from mutuality.data.gaps import complete_rows
-from mutuality.data.prepare import Handling
+from mutuality.data.prepare import Handling, Prepared
 from mutuality.data.variables import Role, Variable, read_arguments
 from mutuality.settings import require_integer
 from mutuality.timeseries.clock import Clock, read_clock
@@ -21,6 +21,11 @@ class Recording(NamedTuple):
     clock: Clock
     mask: Flags | None
     notes: list[str]
+
+    def notes_with(self, data: Prepared) -> tuple[str, ...]:
+        """Those on a column stand once, however many lags of it there are."""
+        by_subject = {note.partition(" has ")[0]: note for note in [*self.notes, *data.notes]}
+        return tuple(by_subject.values())
 
     def of(self, role: Role) -> list[Variable]:
         return [variable for variable in self.variables if variable.role == role]

@@ -156,7 +156,8 @@ def pairwise_transfer_entropy(
 ) -> Matrix:
     """Transfer entropy from each column of `table` (the rows of the result) to each other.
 
-    `table` may be a list of trials. `given`, `time` and `groups` may name columns of it.
+    `table` may be a list of trials. `given`, `time` and `groups` may name columns of it, and
+    `time` is by default its first column of dates.
     The arguments are those of `transfer_entropy` and `pairwise`.
     """
     handling = _handling(
@@ -165,6 +166,8 @@ def pairwise_transfer_entropy(
     _require_embedding(lag, source_history, target_history, given_history)
     trials = trials_of(table)
     own = [dict(split_columns(trial, "the table")[0]) for trial in trials]
+    if time is None:
+        time = next((name for name, cells in own[0].items() if cells.dtype.kind == "M"), None)
     named = [name for name in (time, groups) if isinstance(name, str)]
     for name in named:
         require_choice("time or groups", name, own[0])
@@ -212,5 +215,4 @@ def _fields(data: Prepared, recording: Recording, method: Estimator, base: float
     local = np.empty(len(found.local))
     local[recording.clock.order] = found.local
     local.setflags(write=False)
-    notes = tuple(dict.fromkeys([*recording.notes, *found.notes]))
-    return fields | {"local": local, "notes": notes, "theiler": data.window}
+    return fields | {"local": local, "notes": recording.notes_with(data), "theiler": data.window}

@@ -1,5 +1,7 @@
 """Joins a list of trials into one recording, and finds the time of each row."""
 
+import re
+import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -7,6 +9,8 @@ import numpy as np
 
 from mutuality.data.containers import concatenated, split_columns
 from mutuality.data.variables import Role, split_arguments
+
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?")
 
 
 class Joined(NamedTuple):
@@ -27,6 +31,8 @@ def join_trials(arguments: Mapping[Role, Any], reads_index: bool) -> Joined:
         index = next((index for index in indexes if index is not None), None)
         times.append(_times_in(index) if reads_index else None)
     is_timed = all(one is not None for one in times)
+    if not is_timed and any(one is not None for one in times):
+        raise ValueError("some trials have a time index and others do not")
     return Joined(
         {role: concatenated(parts, role) for role, parts in trials.items()},
         sizes,
@@ -56,6 +62,15 @@ def _times_in(index: Any) -> Any:
             "the index has several levels. Pass those that matter as time= and groups="
         )
     index = index.to_timestamp() if hasattr(index, "to_timestamp") else index
+    if len(index) and _DATE.match(str(index[0])) and isinstance(index[0], str):
+        try:
+            index = sys.modules["pandas"].to_datetime(index.astype(str), format="ISO8601")
+        except ValueError:
+            raise ValueError(
+                "the index holds dates as text. Parse them with pd.to_datetime"
+            ) from None
+    if getattr(index, "freq", None):  # even in its own terms, if not in seconds
+        return np.arange(len(index)) * (1 if index.is_monotonic_increasing else -1)
     if index.dtype.kind in "iu" and index.name is None:
         steps = np.diff(index.to_numpy(np.int64))
         if len(steps) and (steps.min() != steps.max() or steps[0] <= 0):

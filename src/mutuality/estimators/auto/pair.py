@@ -21,7 +21,7 @@ NOT_WORTH_A_CURVE = 0.03  # nats of the neighbours' bias
 _NEAR, _FAR = 4, 12
 _TOLERATED_NOISE = 0.03  # nats that are not worth a model
 # A pair is plain if it shows a weak trend at most, and this little beyond it.
-_WEAK, _MOST_EXCESS, _MOST_BENDING = 0.3, 2.0, 13.0  # nats; standard errors; χ² on 3 degrees
+_WEAK, _MOST_EXCESS, _MOST_BENDING = 0.15, 2.0, 13.0  # nats; standard errors; χ² on 3 degrees
 _WIDE_GAP, _OUTLIERS = 2.0, 0.03  # robust standard deviations; the share of rows at each end
 
 
