@@ -70,8 +70,9 @@ def sklearn_ranking(target, *columns):
     return mutual_info_regression(np.column_stack(columns), target, n_jobs=-1)
 
 
-def our_scan(x, y, z=None):
-    return mu.lagged_mutual_info(x, y, lags=LAGS, given=z, estimator="ksg", progress=False)
+def our_scan(x, y, z=None, theiler="auto"):
+    settings = {"estimator": "ksg", "theiler": theiler, "progress": False}
+    return mu.lagged_mutual_info(x, y, lags=LAGS, given=z, **settings)
 
 
 def ennemi_scan(x, y, z=None):

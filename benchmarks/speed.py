@@ -4,6 +4,7 @@ Every contender gets the same fresh draws and every core. Contenders take turns 
 rounds, so that a slow spell of the machine hits them alike. A turn's first call is not counted.
 """
 
+import math
 import os
 import platform
 import sys
@@ -32,6 +33,7 @@ class Job(NamedTuple):
     python_target: float | None
     r_peer: str | None = None
     r_target: float | None = None
+    rounds: int = ROUNDS
 
 
 def pair(shape, rng):
@@ -55,10 +57,10 @@ def table_jobs():
     draw, peers = partial(table, 100, 2000), {"ennemi": call.ennemi_matrix}
     ksg = partial(call.our_matrix, estimator="ksg")
     name = "All pairs of 100 columns, n = 2,000"
-    yield Job(f"{name}, KSG", draw, 1, ksg, peers, 35, "parmigene", 5)
-    yield Job(f"{name}, default", draw, 1, call.our_matrix, peers, 5)
+    yield Job(f"{name}, KSG", draw, 1, ksg, peers, 35, "parmigene", 5, rounds=1)
+    yield Job(f"{name}, default", draw, 1, call.our_matrix, peers, 5, rounds=1)
     name, peers = "Ranking 50 columns, n = 100,000, default", {"scikit-learn": call.sklearn_ranking}
-    yield Job(name, partial(table, 51, 100_000), 1, call.our_ranking, peers, 5)
+    yield Job(name, partial(table, 51, 100_000), 1, call.our_ranking, peers, 5, rounds=1)
 
 
 def series(count, n, rng):
@@ -69,7 +71,9 @@ def series(count, n, rng):
 
 def series_jobs():
     name, peers = "KSG, 30 lags, n = 10,000", {"ennemi": call.ennemi_scan}
-    yield Job(name, partial(series, 2, 10_000), 2, call.our_scan, peers, 20)
+    draw, plain = partial(series, 2, 10_000), partial(call.our_scan, theiler=0)
+    yield Job(f"{name}, no window, like the peer", draw, 2, plain, peers, 20)
+    yield Job(f"{name}, with the default window", draw, 2, call.our_scan, peers, 20)
     yield Job(f"{name}, with a condition", partial(series, 3, 10_000), 1, call.our_scan, peers, 5)
     peers = {"ennemi": call.ennemi_transfer, "tigramite": call.tigramite_transfer}
     name = "KSG, transfer entropy, n = 10,000"
@@ -143,13 +147,30 @@ def default_over_tasks():
     return cells('Default, the 40 "Beyond Normal" tasks in total', totals, ["tigramite"], 2)
 
 
+def wide_table(rng):
+    """The peer would take most of an hour, so its time is scaled up from the first 50 columns."""
+    columns, sampled = list(rng.normal(size=(2000, 200))), 50
+    peer = in_python(call.ennemi_matrix)([columns[:sampled]] * 2)[1] / math.comb(sampled, 2)
+    for estimator, count in [("ksg", 2000), ("auto", 500)]:
+        ours = in_python(partial(call.our_matrix, estimator=estimator))(
+            [columns[:sampled], columns[:count]]
+        )[1]
+        seconds = {"mutuality": ours, "ennemi (scaled)": peer * math.comb(count, 2)}
+        yield cells(
+            f"All pairs of {count:,} unrelated columns, n = 200, {estimator}",
+            seconds,
+            ["ennemi (scaled)"],
+            None,
+        )
+
+
 def measure(job, rng, average=np.median):
     timers = {name: in_python(peer) for name, peer in job.python_peers.items()}
     timers["mutuality"] = in_python(job.ours)
     if job.r_peer and (timer := in_r(job.r_peer)):
         timers[job.r_peer] = timer
     seconds = {name: [] for name in timers}
-    for _ in range(ROUNDS):
+    for _ in range(job.rounds):
         draws = [job.draw(rng) for _ in range(job.repeats + 1)]
         for name, timer in timers.items():
             seconds[name] += timer(draws)[1:]
@@ -177,10 +198,12 @@ def cells(work, seconds, python_peers, target, r_peer=None, r_target=None):
 def rows(word, rng):
     for job in jobs():
         if word in job.name:
-            yield cells(job.name, measure(job, rng), *job[4:])
+            yield cells(job.name, measure(job, rng), *job[4:-1])
     if word in "Default shapes":
         yield from default_over_shapes(1000, 10, rng)
         yield from default_over_shapes(100_000, 1, rng)
+    if word in "Wide table":
+        yield from wide_table(rng)
     if word in "Default tasks":
         yield default_over_tasks()
 
