@@ -34,6 +34,14 @@ def test_a_cluster_gives_the_same_bits(client):
     )
 
 
+def test_a_network_of_series_is_the_same_too(client):
+    table = assorted(300)[["a", "walk", "gappy"]]
+    there, here = (
+        mu.pairwise_transfer_entropy(table, estimator="ksg", client=one) for one in (client, None)
+    )
+    assert there.to_dict() == here.to_dict()
+
+
 def test_the_command_line_reaches_a_scheduler(client):
     def run(*extra):
         arguments = ["rank", str(PENGUINS), "--target", "sex", "--format", "json", *extra]

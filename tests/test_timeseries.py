@@ -236,6 +236,12 @@ def test_a_network_has_the_single_calls_and_the_true_links(chain):
     in_trials = mu.pairwise_transfer_entropy([chain[:300], chain[300:]], time="when", given="z")
     assert in_trials.rows == ["x", "y"]
     assert in_trials.n[0, 1] == 596
+    halves = [chain[["x", "y"]][:300], chain[["x", "y"]][300:]]
+    by_data = mu.pairwise_transfer_entropy(halves, given=[chain.z[:300], chain.z[300:]])
+    by_group = mu.pairwise_transfer_entropy(
+        chain.assign(g=chain.index >= 300), groups=["g"], given="z"
+    )
+    assert by_data.to_dict() == by_group.to_dict() == in_trials.to_dict()
 
 
 def test_the_commands(chain, tmp_path):

@@ -11,7 +11,8 @@ from mutuality.arrays import Floats
 from mutuality.data.angles import Period
 from mutuality.data.copies import Duplicates
 from mutuality.data.gaps import NanPolicy
-from mutuality.data.prepare import Handling, Prepared, Rng, prepare
+from mutuality.data.handling import Handling, Rng
+from mutuality.data.prepare import Prepared, prepare
 from mutuality.data.serial import Serial
 from mutuality.data.variables import Categorical, by_role
 from mutuality.estimators import Auto, Estimator, Finding, Sample, resolve

@@ -10,7 +10,8 @@ from mutuality.data.angles import Period, unwrap_angles
 from mutuality.data.containers import concatenated, split_columns
 from mutuality.data.copies import Duplicates
 from mutuality.data.gaps import NanPolicy
-from mutuality.data.prepare import Handling, Rng, prepare, prepare_variables
+from mutuality.data.handling import Handling, Rng
+from mutuality.data.prepare import prepare, prepare_variables
 from mutuality.data.sample import Sample
 from mutuality.data.serial import Serial
 from mutuality.data.variables import Categorical, Variable, read_arguments, split_arguments

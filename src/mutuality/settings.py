@@ -15,6 +15,11 @@ def require_integer(name: str, value: object, *, at_least: int) -> None:
         raise ValueError(f"{name} must be at least {at_least}, not {value}")
 
 
+def require_auto_or_integer(name: str, value: object, *, at_least: int) -> None:
+    if not (isinstance(value, str) and value == "auto"):
+        require_integer(f'{name}, unless it is "auto",', value, at_least=at_least)
+
+
 def require_number(name: str, value: object, *, above: float) -> None:
     if isinstance(value, bool) or not isinstance(value, (float, Real)):
         raise TypeError(f"{name} must be a number, not {value!r}")

@@ -1,31 +1,27 @@
 """From the caller's data to a `Sample`: read, drop gaps and copies, spread ties, rescale."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, get_args
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from mutuality.arrays import Flags, Floats, Integers
-from mutuality.data.angles import Period, unwrap_angles
+from mutuality.data.angles import unwrap_angles
 from mutuality.data.canonical import CanonicalOrder, canonical_order
-from mutuality.data.copies import Duplicates, find_originals
-from mutuality.data.gaps import NanPolicy, complete_rows
+from mutuality.data.copies import find_originals
+from mutuality.data.gaps import complete_rows
+from mutuality.data.handling import Handling
 from mutuality.data.levels import Levels, find_levels
 from mutuality.data.redundancy import find_twins
 from mutuality.data.sample import Origin, Sample
 from mutuality.data.scale import Scale, require_range, rescale, robust_spread
-from mutuality.data.serial import Serial, looks_serial, require_time_order, theiler_window
+from mutuality.data.serial import looks_serial, require_time_order, theiler_window
 from mutuality.data.ties import spread_categories, spread_numbers
-from mutuality.data.variables import Categorical, Role, Variable, read_arguments
+from mutuality.data.variables import Role, Variable, read_arguments
 from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, has_ties, sort_column
 from mutuality.numerics.neighbours import Theiler
 from mutuality.numerics.tallies import combine
 from mutuality.parallel import Workers
-from mutuality.settings import require_choice, require_integer
-
-Rng: TypeAlias = int | np.random.Generator | None
-
-_NAN_POLICIES, _DUPLICATES = get_args(NanPolicy), get_args(Duplicates)
 
 
 class Needs(Protocol):
@@ -39,25 +35,6 @@ class Needs(Protocol):
     def min_rows(self) -> int: ...
     @property
     def heeds_window(self) -> bool: ...
-
-
-class Handling(NamedTuple):
-    """The keywords that say how to treat the data. `mutual_info` describes them."""
-
-    categorical: Categorical = None
-    period: Period = None
-    nan_policy: NanPolicy = "omit"
-    duplicates: Duplicates = "auto"
-    serial: Serial = "auto"
-    rng: Rng = 0
-    theiler: int | Literal["auto"] = "auto"  # for rows that are declared a series
-
-    def checked(self) -> "Handling":
-        """With `rng` settled as one seed."""
-        require_choice("nan_policy", self.nan_policy, _NAN_POLICIES)
-        require_choice("duplicates", self.duplicates, _DUPLICATES)
-        require_choice("serial", self.serial, ("auto", True, False))
-        return Handling(*self[:-2], _seed(self.rng), self.theiler)
 
 
 class Prepared(NamedTuple):
@@ -194,13 +171,6 @@ def _rescale(
     # The numbers keep their units, so categories are spaced in those.
     spreads = (robust_spread(other.column) for other in entries if not other.variable.is_category)
     return sort_column(entry.column.values * max(spreads, default=1)), 0.0
-
-
-def _seed(rng: Rng) -> int:
-    if rng is None or isinstance(rng, np.random.Generator):
-        return int(np.random.default_rng(rng).integers(2**63))
-    require_integer("rng, unless it is a NumPy Generator or None,", rng, at_least=0)
-    return int(rng)
 
 
 def _sort(

@@ -5,7 +5,8 @@ from typing import Any
 from mutuality.data.angles import Period
 from mutuality.data.copies import Duplicates
 from mutuality.data.gaps import NanPolicy
-from mutuality.data.prepare import Handling, Rng, prepare
+from mutuality.data.handling import Handling, Rng
+from mutuality.data.prepare import prepare
 from mutuality.data.serial import Serial
 from mutuality.data.variables import Categorical, by_role
 from mutuality.estimators import Estimator, resolve

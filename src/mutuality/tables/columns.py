@@ -1,5 +1,6 @@
 """Reads each column of a table once. One that cannot be used keeps the reason."""
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from mutuality.data.angles import unwrap_angles
 from mutuality.data.containers import split_columns
 from mutuality.data.gaps import complete_rows
-from mutuality.data.prepare import Handling
+from mutuality.data.handling import Handling
 from mutuality.data.variables import Role, Variable, read, split_arguments
 from mutuality.settings import require_choice
 
@@ -33,7 +34,7 @@ def read_table(table: Any, targets: Any, given: Any, handling: Handling) -> Colu
     parts = split_columns(table, "the table")[0]
     known, rows = [name for name, _ in parts], len(parts[0][1]) if parts else 0
     others: dict[Role, Any] = {"y": targets, "given": given}
-    names = {role: _as_names(data, known, rows) for role, data in others.items()}
+    names = {role: as_names(data, known, rows) for role, data in others.items()}
     arguments: dict[Role, Any] = {"x": table}
     arguments |= {role: u for role, u in others.items() if u is not None and not names[role]}
     variables = split_arguments(arguments, handling.categorical)
@@ -85,10 +86,11 @@ def joined(items: list[Item]) -> Item:
     return Item(name, [variable for item in items for variable in item.variables])
 
 
-def _as_names(data: Any, known: list[Any], rows: int) -> list[Any]:
+def as_names(data: Any, known: list[Any], rows: int) -> list[Any]:
     if isinstance(data, (str, int, np.integer)) or (isinstance(data, tuple) and data in known):
         return [data]
     is_short = isinstance(data, (list, tuple)) and len(data) < min(rows, len(known))
+    is_short = is_short and all(isinstance(name, Hashable) for name in data)  # unlike trials
     return list(data) if is_short else []
 
 

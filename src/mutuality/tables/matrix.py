@@ -8,7 +8,7 @@ import numpy as np
 from mutuality.data.angles import Period
 from mutuality.data.copies import Duplicates
 from mutuality.data.gaps import NanPolicy
-from mutuality.data.prepare import Handling, Rng
+from mutuality.data.handling import Handling, Rng
 from mutuality.data.serial import Serial
 from mutuality.data.variables import Categorical
 from mutuality.estimators import Estimator, resolve

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mutuality.arrays import Integers
-from mutuality.data.prepare import Handling, Prepared, prepare_variables
+from mutuality.data.handling import Handling
+from mutuality.data.prepare import Prepared, prepare_variables
 from mutuality.data.variables import Variable
 from mutuality.estimators import Estimator
 from mutuality.estimators.base import MOST_ROWS_IN_BULK

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mutuality.arrays import Flags, Floats, Integers
-from mutuality.data.prepare import Handling, Prepared, prepare_variables
+from mutuality.data.handling import Handling
+from mutuality.data.prepare import Prepared, prepare_variables
 from mutuality.data.scale import Scale
 from mutuality.data.variables import Role, Variable, read_arguments
 from mutuality.estimators import Estimator

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mutuality.data.prepare import Handling, Prepared
+from mutuality.data.handling import Handling
+from mutuality.data.prepare import Prepared
 from mutuality.data.variables import Role, Variable
 from mutuality.estimators import Auto as Default
 from mutuality.measures import information_in

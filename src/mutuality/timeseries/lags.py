@@ -11,7 +11,8 @@ from mutuality.arrays import Floats
 from mutuality.data.angles import Period
 from mutuality.data.copies import Duplicates
 from mutuality.data.gaps import NanPolicy
-from mutuality.data.prepare import Handling, Prepared, Rng
+from mutuality.data.handling import Handling, Rng
+from mutuality.data.prepare import Prepared
 from mutuality.data.variables import Categorical, Variable, named
 from mutuality.estimators import Estimator, resolve
 from mutuality.measures import information_in
@@ -24,7 +25,7 @@ from mutuality.significance.setting import set_up
 from mutuality.tables.columns import library_of
 from mutuality.timeseries.clock import Term
 from mutuality.timeseries.embedding import past
-from mutuality.timeseries.recording import Auto, Recording, read_recording, require_auto_or_integer
+from mutuality.timeseries.recording import Auto, Recording, read_recording
 from mutuality.timeseries.results import LagScan
 
 _SHIFTS, _SHIFTS_WITH_CONDITION, _LEVEL = 39, 19, 0.05
@@ -71,7 +72,6 @@ def lagged_mutual_info(
         (3, array([3]))
     """
     require_number("base", base, above=1)
-    require_auto_or_integer("theiler", theiler, at_least=0)
     handling = Handling(categorical, period, nan_policy, duplicates, True, rng, theiler).checked()
     wanted = list(lags) if isinstance(lags, Iterable) else [lags]
     if not wanted:

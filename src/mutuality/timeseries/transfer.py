@@ -7,25 +7,26 @@ from typing import Any
 import numpy as np
 
 from mutuality.data.angles import Period
-from mutuality.data.containers import split_columns
 from mutuality.data.copies import Duplicates
 from mutuality.data.gaps import NanPolicy
-from mutuality.data.prepare import Handling, Prepared, Rng
+from mutuality.data.handling import Handling, Rng
+from mutuality.data.prepare import Prepared
 from mutuality.data.variables import Categorical
 from mutuality.estimators import Estimator, resolve
 from mutuality.measures import information_in
 from mutuality.parallel import Workers
-from mutuality.settings import require_choice, require_integer, require_number
+from mutuality.settings import (
+    require_auto_or_integer,
+    require_integer,
+    require_number,
+)
 from mutuality.significance.resampling import resample
-from mutuality.tables.columns import library_of, read_table
 from mutuality.tables.grid import Means
 from mutuality.tables.matrix import matrix_of
 from mutuality.tables.results import Matrix
-from mutuality.timeseries.clock import read_clock
 from mutuality.timeseries.embedding import Transfer, history_of, past
-from mutuality.timeseries.recording import Auto, Recording, read_recording, require_auto_or_integer
+from mutuality.timeseries.recording import Auto, Recording, read_recording, read_timed_table
 from mutuality.timeseries.results import Storage, TransferEntropy
-from mutuality.timeseries.trials import trials_of
 
 
 def transfer_entropy(
@@ -77,9 +78,8 @@ def transfer_entropy(
         >>> found.lag, round(found.value, 1)  # the truth is log(2) / 2 = 0.347
         (3, 0.3)
     """
-    handling = _handling(
-        Handling(categorical, period, nan_policy, duplicates, True, rng, theiler), base
-    )
+    require_number("base", base, above=1)
+    handling = Handling(categorical, period, nan_policy, duplicates, True, rng, theiler).checked()
     require_integer("n_resamples", n_resamples, at_least=1)
     _require_embedding(lag, source_history, target_history, given_history)
     method = resolve(estimator)
@@ -117,9 +117,8 @@ def active_information_storage(
 
     The arguments are those of `transfer_entropy`.
     """
-    handling = _handling(
-        Handling(categorical, period, nan_policy, duplicates, True, rng, theiler), base
-    )
+    require_number("base", base, above=1)
+    handling = Handling(categorical, period, nan_policy, duplicates, True, rng, theiler).checked()
     require_auto_or_integer("history", history, at_least=1)
     method, recording = resolve(estimator), read_recording({"x": x}, time, groups, handling)
     series, clock = recording.variables, recording.clock
@@ -160,44 +159,13 @@ def pairwise_transfer_entropy(
     `time` is by default its first column of dates.
     The arguments are those of `transfer_entropy` and `pairwise`.
     """
-    handling = _handling(
-        Handling(categorical, period, nan_policy, duplicates, True, rng, theiler), base
-    )
+    require_number("base", base, above=1)
+    handling = Handling(categorical, period, nan_policy, duplicates, True, rng, theiler).checked()
     _require_embedding(lag, source_history, target_history, given_history)
-    trials = trials_of(table)
-    own = [dict(split_columns(trial, "the table")[0]) for trial in trials]
-    if time is None:
-        time = next((name for name, cells in own[0].items() if cells.dtype.kind == "M"), None)
-    named = [name for name in (time, groups) if isinstance(name, str)]
-    for name in named:
-        require_choice("time or groups", name, own[0])
-    time, groups = (
-        [trial[u] for trial in own] if isinstance(u, str) else u for u in (time, groups)
-    )
-    is_data = not (
-        given is None
-        or isinstance(given, str)
-        or (isinstance(given, list) and all(isinstance(u, str) and u in own[0] for u in given))
-    )
-    notes: list[str] = []
-    joined, clock = read_clock(
-        {"x": table, "given": given} if is_data else {"x": table}, time, groups, notes
-    )
-    columns = read_table(joined["x"], None, joined.get("given", given), handling)
-    columns = columns._replace(
-        features=[item for item in columns.features if item.name not in named],
-        library=library_of(trials[0]),
-        notes=notes + columns.notes,
-    )
+    columns, clock = read_timed_table(table, given, time, groups, handling)
     settings = lag, source_history, target_history, given_history
     question = Transfer(resolve(estimator), handling, columns.given, clock, *settings)
     return matrix_of(columns, question, Means(workers, client, progress), test, base)
-
-
-def _handling(handling: Handling, base: float) -> Handling:
-    require_number("base", base, above=1)
-    require_auto_or_integer("theiler", handling.theiler, at_least=0)
-    return handling.checked()
 
 
 def _require_embedding(lag: Auto, of_source: Auto, of_target: Auto, of_given: int | None) -> None:
