@@ -41,7 +41,7 @@ class TextTable:
         """The columns at these places, but for those with neither a name nor a cell."""
         lines, columns = _collect(self._rows, self._header, places)
         if not lines:
-            raise ValueError("there are no rows below the header")
+            raise ValueError("too few rows: there are none below the header")
         return {
             place: parse_column(
                 self.names[place],
