@@ -85,6 +85,12 @@ def test_a_common_driver_can_be_conditioned_away():
     assert abs(given.value) < 0.02
 
 
+def test_two_slow_series_are_not_found_coupled():
+    draws = remembering(np.random.default_rng(10).normal(size=(60, 2, 300)), 0.95)
+    found = [mu.transfer_entropy(*draw, test=True, n_resamples=19).pvalue <= 0.05 for draw in draws]
+    assert sum(found) <= 6
+
+
 def test_labels_and_vectors_can_be_sources():
     a, b = np.random.default_rng(2).integers(2, size=(2, 2000)) == 1
     found = mu.transfer_entropy(np.column_stack([a, b]), np.roll(a ^ b, 1), base=2)

@@ -13,6 +13,7 @@ from mutuality.significance.functions import Functions, Tier, functions_of
 from mutuality.significance.setting import Setting
 
 _RIDGE = 0.05
+_WHITE = 0.3  # the most lag-1 autocorrelation
 _WINDOWS = 8  # to a series: whatever is slower than one of them counts as drift
 
 
@@ -48,12 +49,19 @@ def correlations_of(setting: Setting) -> Correlations:
         targets = np.vstack([side.of(tier) for tier in (Tier.TREND, Tier.BEND) for side in sides])
         basis, freedom_left = explaining_basis(targets, setting.condition, cells, setting.is_curved)
         x, y = (s._replace(values=s.values - s.values @ basis.T @ basis) for s in (x, y))
-    if setting.courses:
+    # A white side cannot drift, and a moving average would leak its future into the other.
+    if setting.courses and all(_remembers(side, setting.courses) for side in (x, y)):
         x, y = (_without_drift(side, setting.courses) for side in (x, y))
     by_row = np.ascontiguousarray(_whitened(y).T)
     return Correlations(
         _whitened(x), by_row, (x.tiers, y.tiers), freedom_left, setting.condition is not None
     )
+
+
+def _remembers(functions: Functions, courses: list[Integers]) -> bool:
+    trends = functions.of(Tier.TREND).take(np.concatenate(courses), axis=1)
+    products = (trends[:, 1:] * trends[:, :-1]).sum(axis=1)
+    return bool((products > _WHITE * np.square(trends).sum(axis=1)).any())
 
 
 def _without_drift(functions: Functions, courses: list[Integers]) -> Functions:
