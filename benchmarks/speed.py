@@ -178,6 +178,8 @@ def measure(job, rng, average=np.median):
 
 
 def duration(seconds):
+    if seconds >= 999.5:
+        return f"{seconds:,.0f} s"
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
 
 
