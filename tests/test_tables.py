@@ -1,8 +1,8 @@
 import _thread
 import itertools
 import json
+import signal
 import threading
-import time
 
 import matplotlib
 import numpy as np
@@ -193,13 +193,24 @@ def test_pictures_keep_names_as_text(tmp_path):
         pyplot.close(ax.figure)
 
 
+@pytest.fixture
+def interruptible():
+    """A background job starts with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_an_interrupt_stops_the_work_and_progress_shows(capsys, monkeypatch):
     monkeypatch.setattr(progress, "_PATIENCE", 0)
-    table = np.random.default_rng(5).normal(size=(2000, 80))
+    table = np.random.default_rng(5).normal(size=(2000, 150))
     mu.pairwise(table[:, :2], test=True)
     threading.Timer(2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         mu.pairwise(table, test=True, progress=True)
     assert "Estimating" in capsys.readouterr().err
-    time.sleep(1)
-    assert not [thread for thread in threading.enumerate() if "mutuality" in thread.name]
+    workers = [thread for thread in threading.enumerate() if "mutuality" in thread.name]
+    for thread in workers:
+        thread.join(timeout=3)
+    assert not any(thread.is_alive() for thread in workers)
