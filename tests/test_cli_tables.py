@@ -86,6 +86,16 @@ def test_a_stray_cell_does_not_turn_numbers_into_labels():
     assert "categories: species, sex." in result.stderr
 
 
+@pytest.mark.parametrize("form", ["({})", "{}-"])
+def test_accounting_negatives_are_numbers(form):
+    def text(spell):
+        rows = np.random.default_rng(0).normal(size=(100, 2)).cumsum(axis=1).round(2)
+        return "a,b\n" + "".join(f"{spell(-a) if a < 0 else a},{b}\n" for a, b in rows)
+
+    plain, spelt = (records("matrix", "-", input=text(one.format)) for one in ("-{}", form))
+    assert spelt.equals(plain)
+
+
 def test_select_and_its_picture(tmp_path):
     arguments = "--target", "species", "-n", 1, "--plot", tmp_path / "gains.svg"
     assert list(records("select", "-", *arguments, input=CLEAN).feature) == ["bill_length_mm"]

@@ -35,6 +35,7 @@ _DATE = re.compile(
       | \d\d? : \d\d""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ACCOUNTING = re.compile(r"\((.+)\)|(.+)-")  # two ways to write a negative number
 _UNIT = re.compile(r"(?<=\d)\s*[^\W\d]\D*$|\s*°\D*$")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _LONGEST_CASE_SENSITIVE_LABEL = 2  # codes such as the genotypes AA, Aa and aa
@@ -128,6 +129,8 @@ def _is_missing(cell: str, markers: list[str]) -> bool:
 
 def _number(cell: str, mark: str) -> float | None:
     bare = unicodedata.normalize("NFKC", cell).translate(_DECORATION)
+    if negative := _ACCOUNTING.fullmatch(bare):
+        bare = f"-{negative[1] or negative[2]}"
     if not _NUMBER[mark].fullmatch(bare):
         return None
     return float(bare.replace(",", "") if mark == "." else bare.replace(".", "").replace(",", "."))
