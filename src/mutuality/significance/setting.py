@@ -23,10 +23,14 @@ class Setting(NamedTuple):
     cells: Integers  # rows of a stratum that are alike in the condition's numbers
     condition: Floats | None  # as (input, row), if it has numbers
     is_curved: bool  # whether both x and y followed it along a curve
-    courses: list[Integers]  # each group's rows in order of time, if they are a series
     null: Permutations | Shifts
     name: str
     is_swapped: bool  # whether the sample's y is the caller's x
+
+    @property
+    def courses(self) -> list[Integers]:
+        """Each group's rows in order of time, if they are a series."""
+        return self.null.courses if isinstance(self.null, Shifts) else []
 
 
 def set_up(data: Prepared, cell_size: int, keeps_values: bool) -> Setting:
@@ -40,18 +44,16 @@ def set_up(data: Prepared, cell_size: int, keeps_values: bool) -> Setting:
     condition = table.design(table.of(GIVEN), normal_scores) if table.axes[GIVEN] else None
     seed = int(table.rng.integers(2**63))
     is_curved = all(any(f.was_curved for f in table.of(side)) for side in (X, Y))
-    courses: list[Integers] = []
     null: Permutations | Shifts
     if data.is_series:
         null, name = Shifts(groups, strata, rows, seed), "circular shift"
-        courses = null.courses
     elif condition is not None:
         cells = halve(strata, condition, cell_size)
         null, name = Permutations(cells, seed), "local permutation"
     else:
         null, name = Permutations(cells, seed), "stratified " * bool(sample.given) + "permutation"
     name += " within groups" * (data.groups is not None)
-    return Setting(sample, strata, cells, condition, is_curved, courses, null, name, is_swapped)
+    return Setting(sample, strata, cells, condition, is_curved, null, name, is_swapped)
 
 
 def _as_sample(table: Table, original: Sample) -> Sample:
