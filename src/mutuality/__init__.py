@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mutuality import datasets, estimators
+    from mutuality.compiling import warmup
     from mutuality.measures import entropy, mutual_info
     from mutuality.multivariate import divergence, total_correlation
     from mutuality.results import Divergence, Estimate, IndependenceTest, MutualInfo
@@ -46,9 +47,11 @@ __all__ = [
     "select_features",
     "total_correlation",
     "transfer_entropy",
+    "warmup",
 ]
 
 _MEMBERS = {
+    "compiling": ("warmup",),
     "measures": ("entropy", "mutual_info"),
     "multivariate": ("divergence", "total_correlation"),
     "results": ("Divergence", "Estimate", "IndependenceTest", "MutualInfo"),

@@ -11,7 +11,7 @@ from mutuality.data.containers import concatenated, split_columns
 from mutuality.data.copies import Duplicates
 from mutuality.data.gaps import NanPolicy
 from mutuality.data.handling import Handling, Rng
-from mutuality.data.prepare import prepare, prepare_variables
+from mutuality.data.prepare import prepare, prepare_variables, require_room
 from mutuality.data.sample import Sample
 from mutuality.data.serial import Serial
 from mutuality.data.variables import Categorical, Variable, read_arguments, split_arguments
@@ -99,6 +99,7 @@ def divergence(
     sizes = [len(split_arguments({"x": sample}, None)[0].values) for sample in (p, q)]
     notes: list[str] = []
     columns = read_arguments({"x": concatenated([p, q], "p and q")}, categorical)
+    require_room(sum(sizes), len(columns))
     variables = [v._replace(label="p or q" + v.label.removeprefix("x")) for v in columns]
     variables = unwrap_angles(variables, period, notes)
     origin = Variable("y", None, "the sample", np.repeat([0.0, 1.0], sizes), True)

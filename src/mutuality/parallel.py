@@ -9,11 +9,12 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from functools import cached_property
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from mutuality.lazy import cached_property
 from mutuality.settings import require_integer
 
 Item = TypeVar("Item")
@@ -22,6 +23,10 @@ Result = TypeVar("Result")
 _SECONDS_WORTH_THREADS = 0.7e-3  # what starting and waking a pool costs
 _SECONDS_PER_CHUNK = 0.05  # short enough that Ctrl-C is answered at once
 _CHUNKS_PER_WORKER = 4  # evens out chunks of unequal cost
+_ROWS_WORTH_THREADS = 2000  # an estimate on fewer is mostly Python, and threads fight for the GIL
+_MOST_THREADS = 256
+
+_open_calls: set["Workers"] = set()  # in all of the caller's threads, which share the cores
 
 
 class Workers:
@@ -34,23 +39,30 @@ class Workers:
             require_integer("workers", count, at_least=1)
         self._requested = count
         self._pool: ThreadPoolExecutor | None = None
-        self._stopped: list[bool] = []  # shared with those that `within` makes
+        self._stopped: list[bool] = []  # shared with those that `within` makes, like the turn
+        self._turn: AbstractContextManager[object] = nullcontext()
 
     def __enter__(self) -> Self:
+        _open_calls.add(self)
         return self
 
     def __exit__(self, error: object, *details: object) -> None:
+        _open_calls.discard(self)
         if error:  # such as Ctrl-C: running threads give up at their next step
             self._stopped.append(True)
         if self._pool:
             self._pool.shutdown(wait=not error, cancel_futures=True)
-        self._pool = None
+        self._pool, self._turn = None, nullcontext()
 
     def within(self) -> "Workers":
         """For one item of a `map`: no more threads, and it stops when this does."""
         inner = Workers(1)
-        inner._stopped = self._stopped
+        inner._stopped, inner._turn = self._stopped, self._turn
         return inner
+
+    def in_turn(self, rows: int) -> AbstractContextManager[object]:
+        """Within it, the items of a `map` that are estimates on so few rows run one at a time."""
+        return self._turn if rows < _ROWS_WORTH_THREADS else nullcontext()
 
     def afresh(self) -> "Workers":
         return Workers(self._requested)
@@ -61,7 +73,7 @@ class Workers:
 
     @property
     def count(self) -> int:
-        return self._requested or _usable_cores()
+        return min(self._requested or _share_of_cores(), _MOST_THREADS)
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], seconds_each: float
@@ -73,7 +85,8 @@ class Workers:
                 self.require_running()
                 results.append(function(item))
             return results
-        self._pool = self._pool or ThreadPoolExecutor(self.count, "mutuality")
+        if not self._pool:
+            self._pool, self._turn = ThreadPoolExecutor(self.count, "mutuality"), threading.Lock()
         return list(self._pool.map(function, items))
 
     def run(
@@ -101,6 +114,9 @@ class _SerialBlas:
     """
 
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
         self._lock, self._users = threading.Lock(), 0
 
     @cached_property
@@ -126,7 +142,18 @@ class _SerialBlas:
 serial_blas = _SerialBlas()
 
 
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def _share_of_cores() -> int:
+    """joblib, Dask and batch schedulers tell their workers their share in OMP_NUM_THREADS."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    cores = min(cores or 1, int(allowed) if allowed.isdecimal() else _MOST_THREADS)
+    return max(cores // max(len(_open_calls), 1), 1)
+
+
+def _forget_other_threads() -> None:
+    _open_calls.clear()
+    serial_blas.reset()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_other_threads)

@@ -8,16 +8,18 @@ from numbers import Integral, Real
 from typing import Any
 
 
-def require_integer(name: str, value: object, *, at_least: int) -> None:
+def require_integer(name: str, value: object, *, at_least: int, at_most: float = math.inf) -> None:
     if isinstance(value, bool) or not isinstance(value, (int, Integral)):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     if int(value) < at_least:
         raise ValueError(f"{name} must be at least {at_least}, not {value}")
+    if int(value) > at_most:
+        raise ValueError(f"{name} is {int(value):,}, and the limit is {at_most:,}")
 
 
-def require_auto_or_integer(name: str, value: object, *, at_least: int) -> None:
+def require_auto_or_integer(name: str, value: object, *, at_least: int, at_most: int) -> None:
     if not (isinstance(value, str) and value == "auto"):
-        require_integer(f'{name}, unless it is "auto",', value, at_least=at_least)
+        require_integer(f'{name}, unless it is "auto",', value, at_least=at_least, at_most=at_most)
 
 
 def require_number(name: str, value: object, *, above: float) -> None:

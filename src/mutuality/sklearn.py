@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mutuality.arrays import Flags, Floats
-from mutuality.data.containers import split_columns
+from mutuality.data.containers import require_size, split_columns
 from mutuality.estimators import KSG, Estimator
 from mutuality.settings import import_extra, require_choice
 from mutuality.tables.matrix import rank_features
@@ -137,6 +137,7 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         else:
             checks = {"ensure_all_finite": "allow-nan", "ensure_min_samples": 5}
             X, y = validate_data(self, X, y, accept_sparse="csc", **checks)  # noqa: N806
+        require_size(X.shape[0], X.shape[1], "X")
         columns = _columns(X.toarray() if hasattr(X, "toarray") else X)
         names = list(getattr(self, "feature_names_in_", range(len(columns))))
         labels = [names[place] for place in _labels(self.discrete_features, len(columns))]

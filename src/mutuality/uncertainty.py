@@ -5,7 +5,7 @@ A half never repeats a row, since a copy would be its own nearest neighbour.
 
 import math
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -14,7 +14,9 @@ import numpy as np
 from mutuality.arrays import Floats, Rows
 from mutuality.data.sample import Sample
 from mutuality.estimators.finding import Finding, local_values
+from mutuality.lazy import cached_property
 from mutuality.numerics.jit import kernel, summing_kernel
+from mutuality.numerics.moments import mean
 from mutuality.parallel import Workers
 
 _SPLITS, _BLOCKS = 6, 16  # a series is dealt out in whole blocks
@@ -29,13 +31,10 @@ _NEIGHBOURS_LOW, _NEIGHBOURS_HIGH = 2.2, 0.5  # their bias at edges and on ridge
 @summing_kernel
 def mean_and_error(local: Floats, noise: float) -> tuple[float, float]:
     """The error is from the spread of the values, and the `noise` of a fit that they hide."""
-    total = squares = 0.0
+    centre, squares = mean(local), 0.0
     for row in range(len(local)):
-        total += local[row]
-    mean = total / len(local)
-    for row in range(len(local)):
-        squares += (local[row] - mean) ** 2
-    return mean, math.sqrt(squares / len(local) ** 2 + noise**2)
+        squares += (local[row] - centre) ** 2
+    return centre, math.sqrt(squares / len(local) ** 2 + noise**2)
 
 
 @kernel

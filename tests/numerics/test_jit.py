@@ -27,4 +27,4 @@ def test_the_cache_does_not_outlive_a_change_to_a_helper_in_another_file(tmp_pat
     helper.write_text(
         helper.read_text("utf-8").replace("return power", "return power * 2.0"), "utf-8"
     )
-    assert run() == 16
+    assert run() == 2

@@ -7,7 +7,7 @@ from typer import Option
 
 import mutuality
 from mutuality.cli.naming import Exclude, Only, Scheduler, Target, Tests, columns, start_job
-from mutuality.cli.options import Shared, with_shared_options
+from mutuality.cli.options import BAD_DATA, Shared, with_shared_options
 from mutuality.cli.output import say
 from mutuality.cli.series import lags, te
 from mutuality.cli.spelling import UsageError
@@ -123,3 +123,15 @@ def select(
 
 app.command()(with_shared_options(lags))
 app.command()(with_shared_options(te))
+
+
+@app.command()
+def warmup() -> None:
+    """Compile everything now, so that no later job waits for it."""
+    mutuality.warmup()
+    from mutuality.numerics.jit import cache_folder  # noqa: PLC0415 (so that --help is quick)
+
+    if not cache_folder():
+        say(["no folder is writable, so nothing was kept. Set NUMBA_CACHE_DIR"], kind="error")
+        raise typer.Exit(BAD_DATA)
+    print("Everything is compiled.")

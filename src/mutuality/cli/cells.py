@@ -35,6 +35,7 @@ _DATE = re.compile(
       | \d\d? : \d\d""",
     re.IGNORECASE | re.VERBOSE,
 )
+_PLAIN_DATE = re.compile(r"(\d{4}-\d\d-\d\d([T ]\d\d:\d\d[:.\d]{0,10})?)?", re.ASCII)
 _ACCOUNTING = re.compile(r"\((.+)\)|(.+)-")  # two ways to write a negative number
 _UNIT = re.compile(r"(?<=\d)\s*[^\W\d]\D*$|\s*°\D*$")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
@@ -76,6 +77,8 @@ def parse_column(
     if not as_labels:
         with suppress(ValueError):
             return _plain_numbers(cells, decimal, spelling.missing)
+        with suppress(ValueError):
+            return _plain_dates(cells, spelling.missing)
     counts = Counter(cells or [""])
     signs = set() if as_labels or "+" in counts else _MISSING_SIGNS
     present = [c for c in counts if c not in signs and not _is_missing(c, spelling.missing)]
@@ -94,7 +97,7 @@ def parse_column(
             f"Column {name!r} has {count:,} unreadable cell(s), taken as missing. "
             f"The first is {strays[0]!r} on line {line}. If they are labels, use --categorical."
         )
-    return np.array([values.get(cell) for cell in cells], object)
+    return np.array(list(map(values.get, cells)), object)
 
 
 def sentinels(markers: list[str]) -> list[float]:
@@ -105,12 +108,20 @@ def sentinels(markers: list[str]) -> list[float]:
 def _plain_numbers(cells: list[str], decimal: str | None, markers: list[str]) -> Any:
     """The usual case, many times faster. Anything unusual raises a ValueError."""
     blank = _MISSING.union(markers, map(str.upper, _MISSING))
-    cells = ["nan" if cell in blank else cell for cell in cells]
+    if not blank.isdisjoint(cells):
+        cells = ["nan" if cell in blank else cell for cell in cells]
     if decimal == ",":
         cells = [cell.replace(".", "?").replace(",", ".") for cell in cells]
     numbers = np.array(cells, np.float64)
     numbers[np.isin(numbers, sentinels(markers))] = np.nan
     return numbers
+
+
+def _plain_dates(cells: list[str], markers: list[str]) -> Any:
+    """The same for ISO dates without a time zone."""
+    if markers or not all(map(_PLAIN_DATE.fullmatch, cells)):
+        raise ValueError
+    return np.array(cells, "datetime64[us]")
 
 
 def _are_labels(counts: Counter[str], present: list[str], read: dict[str, Any]) -> bool:

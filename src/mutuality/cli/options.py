@@ -103,7 +103,7 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
         with exit_on((ValueError, TypeError), BAD_USAGE):
             options = Shared(**{name: values.pop(name) for name in shared})
         with (
-            exit_on((ValueError, OSError), BAD_DATA),
+            exit_on((ValueError, OSError, MemoryError), BAD_DATA),
             exit_on((UsageError, ImportError), BAD_USAGE),
         ):
             command(options, **values)
@@ -119,9 +119,16 @@ def exit_on(errors: tuple[type[Exception], ...], code: int) -> Iterator[None]:
     try:
         yield
     except errors as error:
-        is_file = isinstance(error, OSError) and error.filename
-        say([f"{error.filename}: {error.strerror}" if is_file else str(error)], kind="error")  # type: ignore[attr-defined]
+        say([_message(error)], kind="error")
         raise typer.Exit(code) from None
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError) and not isinstance(error, ValueError):
+        return "the job ran out of memory. Use fewer rows or columns"
+    return str(error)
 
 
 def _estimator(name: str, k: int | None) -> "Estimator":

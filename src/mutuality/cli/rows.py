@@ -9,19 +9,22 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from charset_normalizer import from_bytes
 from clevercsv import Detector
 from python_calamine import CalamineError, CalamineWorkbook
 
+from mutuality import limits
 from mutuality.cli.spelling import Spelling, UsageError
 from mutuality.settings import suggestion
 
 # Left free to choose, the detector finds tables too unlike prose and takes ASCII for Japanese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _GZIP = b"\x1f\x8b"
+_BYTES_PER_PIECE, _LEAST_MEMORY_PER_BYTE = 2**24, 4
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LINES_TO_SNIFF, _CHARACTERS_TO_SNIFF = 100, 50_000
 _SIGN = re.compile(r"\s*(#|%|//)")
@@ -42,9 +45,8 @@ def read_rows(path: Path, spelling: Spelling) -> Iterator[Row]:
     preamble = next(
         (i for i, line in enumerate(lines) if line.strip() and not _SIGN.match(line)), 0
     )
-    comments = {
-        i for i, line in enumerate(lines) if (_SIGN if i < preamble else _SIGN_ALONE).match(line)
-    }
+    signs = [*map(_SIGN.match, lines[:preamble]), *map(_SIGN_ALONE.match, lines[preamble:])]
+    comments = set(itertools.compress(itertools.count(), signs))
     separator = spelling.separator or _find_separator(lines, comments)
     if separator == " ":
         lines = [line.strip().replace("\t", " ") for line in lines]
@@ -54,13 +56,14 @@ def read_rows(path: Path, spelling: Spelling) -> Iterator[Row]:
     start = width = 0
     try:
         for cells in reader:
-            text, line = "".join(cells), skipped + start + 1
-            breaks = reader.line_num - start - 1
-            if breaks and text.count(separator) >= breaks * max(width - 1, len(cells) - 1, 1):
+            line, breaks = skipped + start + 1, reader.line_num - start - 1
+            if breaks and "".join(cells).count(separator) >= breaks * max(
+                width - 1, len(cells) - 1, 1
+            ):
                 raise csv.Error(
                     f"a quotation mark on line {line} is never closed, or closed rows later"
                 )
-            if text.strip():
+            if any(map(str.strip, cells)):
                 width = len(cells)
                 yield Row(line, cells, start in comments, separator != " ")
             start = reader.line_num
@@ -91,17 +94,37 @@ def read_sheet(path: Path, spelling: Spelling, notes: list[str]) -> Iterator[Row
 
 
 def _read_text(path: Path, encoding: str | None) -> str:
-    content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-    if path.suffix.lower() == ".gz" or content.startswith(_GZIP):
-        try:
-            content = gzip.decompress(content)
-        except (OSError, EOFError, zlib.error) as error:
-            raise ValueError(f"{path} is not a whole gzip file: {error}") from None
+    content = _read_bytes(path)
     encodings = [encoding] if encoding else _ENCODINGS
     text = from_bytes(content, threshold=math.inf, cp_isolation=encodings).best()
     if text is None or "\0" in str(text):
         raise ValueError(f"{path} is not delimited text. If it is, name its --encoding")
     return str(text)
+
+
+def _read_bytes(path: Path) -> bytes:
+    """Piece by piece, since a pipe or a gzip file does not tell its size."""
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+        content = _read_within_limit(file, path)
+    if path.suffix.lower() != ".gz" and not content.startswith(_GZIP):
+        return content
+    try:
+        return _read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)), path)
+    except (OSError, EOFError, zlib.error) as error:
+        raise ValueError(f"{path} is not a whole gzip file: {error}") from None
+
+
+def _read_within_limit(file: BinaryIO | gzip.GzipFile, path: Path) -> bytes:
+    pieces = []
+    while piece := file.read(_BYTES_PER_PIECE):
+        pieces.append(piece)
+        require_readable(path, sum(map(len, pieces)), is_text=True)
+    return b"".join(pieces)
+
+
+def require_readable(path: Path, size: int, is_text: bool) -> None:
+    limits.require_at_most(limits.FILE_BYTES, size, "bytes or more", str(path))
+    limits.require_memory(size * _LEAST_MEMORY_PER_BYTE * is_text, f"reading {path}")
 
 
 def _find_separator(lines: list[str], comments: set[int]) -> str:

@@ -12,6 +12,7 @@ from mutuality.settings import suggestion
 
 _ROWS_TO_INSPECT, _CELLS_TO_INSPECT = 200, 20_000
 _NAMES_TO_LIST = 20
+_ROWS_PER_BATCH = 500  # that stay in the cache
 
 
 class TextTable:
@@ -145,17 +146,23 @@ def _collect(
 ) -> tuple[list[int], list[list[str]]]:
     """The line number of each row of data, and the cells of the wanted columns."""
     lines: list[int] = []
-    kept: list[list[str]] = []
-    for row in rows:
-        if row.is_comment or row.cells == names:
-            continue
-        is_unaligned = not row.shows_gaps and len(row.cells) < len(names)
-        if is_unaligned or "".join(row.cells[len(names) :]).strip():
-            raise ValueError(
-                f"line {row.line} has {len(row.cells)} cells, but the table has {len(names)} "
-                "columns. Mend the line, or use --sep or --skip"
-            )
-        lines.append(row.line)
-        cells = row.cells + [""] * (len(names) - len(row.cells))
-        kept.append([cells[place].strip() for place in wanted])
-    return lines, [[cells[index] for cells in kept] for index in range(len(wanted))]
+    columns: list[list[str]] = [[] for _ in wanted]
+    rows, width = iter(rows), len(names)
+    while batch := list(itertools.islice(rows, _ROWS_PER_BATCH)):
+        batch = [row for row in batch if not (row.is_comment or row.cells == names)]
+        lines += [row.line for row in batch]
+        cells = [row.cells if len(row.cells) == width else _fitted(row, width) for row in batch]
+        for column, place in zip(columns, wanted, strict=True):
+            column += [row[place].strip() for row in cells]
+    return lines, columns
+
+
+def _fitted(row: Row, width: int) -> list[str]:
+    """The cells of a row that is too short or too long, if only blank ones are at fault."""
+    is_unaligned = not row.shows_gaps and len(row.cells) < width
+    if is_unaligned or "".join(row.cells[width:]).strip():
+        raise ValueError(
+            f"line {row.line} has {len(row.cells)} cells, but the table has {width} "
+            "columns. Mend the line, or use --sep or --skip"
+        )
+    return row.cells + [""] * (width - len(row.cells))

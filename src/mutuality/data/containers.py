@@ -1,11 +1,13 @@
 """Splits an array, list, series or table into named NumPy columns."""
 
+import math
 import sys
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from mutuality import limits
 from mutuality.data.values import is_missing
 
 Columns: TypeAlias = list[tuple[object, Any]]  # each column's name, number or None, and its cells
@@ -29,6 +31,13 @@ def split_columns(data: Any, role: str) -> tuple[Columns, Any]:
             pyarrow.table([data], [""]) if isinstance(data, pyarrow.Array) else pyarrow.table(data)
         )
     return _frame_columns(data) or _array_columns(data, role), None
+
+
+def require_size(rows: int, columns: int, role: str) -> None:
+    """That there is room to read the columns as floats."""
+    limits.require_at_most(limits.ROWS, rows, "rows", role)
+    limits.require_at_most(limits.COLUMNS, columns, "columns", role)
+    limits.require_memory(8 * rows * columns, f"reading {role}")
 
 
 def concatenated(parts: list[Any], role: str) -> Any:
@@ -67,6 +76,8 @@ def _mapping_columns(data: Mapping[Any, Any], role: str) -> tuple[Columns, Any]:
 
 
 def _array_columns(data: Any, role: str) -> Columns:
+    if isinstance(data, range):  # it takes no memory until it is an array
+        require_size(max((data.stop - data.start) // data.step, 0), 1, role)
     try:
         array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     except ValueError:
@@ -78,6 +89,7 @@ def _array_columns(data: Any, role: str) -> Columns:
         raise TypeError(f"{role} must be an array, list, series or table, not {kind}")
     if array.ndim > 2:
         raise ValueError(f"{role} has {array.ndim} axes; expected rows, or rows by columns")
+    limits.require_at_most(limits.COLUMNS, math.prod(array.shape[1:]), "columns", role)
     if array.dtype.names:
         return [(name, array[name].ravel()) for name in array.dtype.names]
     return [(None, array)] if array.ndim == 1 else list(enumerate(array.T))

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
+from mutuality import limits
 from mutuality.data.angles import Period
 from mutuality.data.copies import Duplicates
 from mutuality.data.gaps import NanPolicy
@@ -32,7 +33,7 @@ class Handling(NamedTuple):
         require_choice("nan_policy", self.nan_policy, _NAN_POLICIES)
         require_choice("duplicates", self.duplicates, _DUPLICATES)
         require_choice("serial", self.serial, ("auto", True, False))
-        require_auto_or_integer("theiler", self.theiler, at_least=0)
+        require_auto_or_integer("theiler", self.theiler, at_least=0, at_most=limits.STEPS)
         return Handling(*self[:-2], _seed(self.rng), self.theiler)
 
 

@@ -9,15 +9,20 @@ from mutuality.arrays import Floats
 from mutuality.data.variables import Variable
 
 _ROUNDING = 1e-12  # of a column's range
+_ROWS_IN_KEY = 512
+_WEIGHTS = np.sqrt(np.arange(_ROWS_IN_KEY)) / math.pi
 
 
 def find_twins(variables: Sequence[Variable], values: Sequence[Floats]) -> dict[int, int]:
     """For each column that repeats one of its own argument or of the condition, that one."""
     twins: dict[int, int] = {}
-    kept: list[int] = []
+    if len(values[0]) < 3:
+        return twins
+    kept: dict[float, list[int]] = {}
     for index in sorted(range(len(variables)), key=lambda index: variables[index].role != "given"):
-        for other in kept:
-            first, second = variables[index], variables[other]
+        first, alike = variables[index], kept.setdefault(_shape_of(values[index]), [])
+        for other in alike:
+            second = variables[other]
             is_related = (
                 second.role in (first.role, "given") and first.is_category == second.is_category
             )
@@ -25,14 +30,18 @@ def find_twins(variables: Sequence[Variable], values: Sequence[Floats]) -> dict[
                 twins[index] = other
                 break
         else:
-            kept.append(index)
+            alike.append(index)
     return twins
 
 
+def _shape_of(values: Floats) -> float:
+    """A key that no change of units alters, so that not all pairs need be compared."""
+    distances = np.abs(values[:_ROWS_IN_KEY] - values[0])
+    distances /= distances.max() or 1.0
+    return round(float(distances @ _WEIGHTS[: len(distances)]), 4)
+
+
 def _is_rescaled(first: Floats, second: Floats) -> bool:
-    (a, b, c), (u, v, w) = first[:3].tolist(), second[:3].tolist()
-    if not math.isclose((b - a) * (w - u), (c - a) * (v - u), rel_tol=1e-6):  # a quick way out
-        return False
     low, high = first.argmin(), first.argmax()
     if first[low] == first[high] or second[low] == second[high]:
         return False

@@ -41,7 +41,10 @@ def require_range(column: Column, label: str, unit: float = math.inf) -> float:
 
 
 def rescale(column: Column, scale: Scale, seed: int, label: str) -> tuple[Column, Floats | float]:
-    """A tie-free column in new units, and the log of original length per new length."""
+    """A tie-free column in new units, and the log of original length per new length.
+
+    It reuses the memory of `column.ascending`.
+    """
     if scale == "rank":
         return _ranks(column, seed)
     unit = robust_spread(column)
@@ -52,7 +55,8 @@ def rescale(column: Column, scale: Scale, seed: int, label: str) -> tuple[Column
         return column._replace(values=column.values.copy()), 0.0  # it may outlive the call
     if scale == "std":
         unit *= float(np.std(column.ascending / unit))  # squaring raw values could overflow
-    return Column(column.values / unit, column.order, column.ascending / unit), math.log(unit)
+    ascending = np.divide(column.ascending, unit, out=column.ascending)
+    return Column(column.values / unit, column.order, ascending), math.log(unit)
 
 
 def _ranks(column: Column, seed: int) -> tuple[Column, Floats]:

@@ -4,8 +4,6 @@ The intervals do not overlap and the draws are independent of the data. The orig
 be read off the new one, so the mutual information is exactly what it was.
 """
 
-import math
-
 import numpy as np
 
 from mutuality.arrays import Floats, Integers
@@ -20,53 +18,58 @@ _ROOM = 3  # an atom's own width, and as much again on each side so that its edg
 _LEAST_RELATIVE_WIDTH = 1e-9  # every interval must hold many floats, wherever it lies
 
 
-def spread_categories(levels: Levels, draws: Floats) -> tuple[Floats, float, float]:
-    return levels.of_row * CATEGORY_SPACING + draws * _CATEGORY_WIDTH, 0.0, 0.0
+def spread_categories(levels: Levels, draws: Floats) -> None:
+    """Turn uniform `draws` into the new values."""
+    draws *= _CATEGORY_WIDTH
+    draws += levels.of_row * CATEGORY_SPACING
 
 
-def spread_numbers(levels: Levels, draws: Floats) -> tuple[Floats, Floats, Floats]:
-    """The new values, and the log of each row's interval before and after.
+def spread_numbers(levels: Levels, draws: Floats) -> None:
+    """The same, spreading a tied value over its rounding step, the gap to the nearest other value.
 
-    A tied value is spread over its rounding step, the gap to the nearest other value. An atom,
-    such as the zeros in rainfall, has no such room, so the values beside it are moved away.
+    An atom, such as the zeros in rainfall, has no such room, so the values beside it move away.
     """
-    starts, widths, log_steps, log_cells = np.empty((4, len(levels.values)))
-    _lay_out_intervals(
-        levels.values, levels.counts, len(draws), starts, widths, log_steps, log_cells
-    )
-    return (
-        starts[levels.of_row] + draws * widths[levels.of_row],
-        log_steps[levels.of_row],
-        log_cells[levels.of_row],
-    )
+    starts, widths = np.empty((2, len(levels.values)))
+    _lay_out_intervals(levels.values, levels.counts, len(draws), starts, widths)
+    _place(draws, levels.of_row, starts, widths)
+
+
+def log_intervals(levels: Levels) -> tuple[Floats, Floats]:
+    """The log of each row's interval, before and after the ties are spread."""
+    starts, widths, steps = np.empty((3, len(levels.values)))
+    _lay_out_intervals(levels.values, levels.counts, len(levels.of_row), starts, widths)
+    _find_steps(levels.values, levels.counts, steps)
+    is_atom = np.isinf(steps)  # it has no width, and counts in an entropy as a label does
+    cells = np.where(is_atom | (levels.counts > 1), widths, np.maximum(steps, widths))
+    steps[is_atom] = 1.0
+    return np.log(steps).take(levels.of_row), np.log(cells).take(levels.of_row)
+
+
+@kernel
+def _place(draws: Floats, of_row: Integers, starts: Floats, widths: Floats) -> None:
+    for row in range(len(draws)):
+        draws[row] = starts[of_row[row]] + draws[row] * widths[of_row[row]]
+
+
+@kernel
+def _find_steps(values: Floats, counts: Integers, steps: Floats) -> None:
+    for level in range(len(values)):
+        steps[level] = _rounding_step(values, counts, level)
 
 
 @kernel
 def _lay_out_intervals(
-    values: Floats,
-    counts: Integers,
-    n: int,
-    starts: Floats,
-    widths: Floats,
-    log_steps: Floats,
-    log_cells: Floats,
+    values: Floats, counts: Integers, n: int, starts: Floats, widths: Floats
 ) -> None:
     median = _quantile_level(counts, 0.5)
     interquartile = values[_quantile_level(counts, 0.75)] - values[_quantile_level(counts, 0.25)]
     spread = interquartile / NORMAL_IQR
     for level in range(len(values)):
-        step = _rounding_step(values, counts, level)
-        least = (abs(values[level] - values[median]) + spread) * _LEAST_RELATIVE_WIDTH
+        widths[level] = (abs(values[level] - values[median]) + spread) * _LEAST_RELATIVE_WIDTH
         if counts[level] > 1:
-            least = max(least, (counts[level] - 1) / n * spread)
-            widths[level] = cell = max(min(step, interquartile), least) if step < np.inf else least
-        else:
-            widths[level], cell = least, max(step, least) if step < np.inf else least
-        # An atom has no width, and counts in an entropy as a label does.
-        log_steps[level], log_cells[level] = (
-            math.log(step if step < np.inf else 1.0),
-            math.log(cell),
-        )
+            step = _rounding_step(values, counts, level)
+            room = min(step, interquartile) if step < np.inf else 0.0
+            widths[level] = max(widths[level], (counts[level] - 1) / n * spread, room)
     starts[median] = -widths[median] / 2
     for side in (1, -1):
         moved = 0.0

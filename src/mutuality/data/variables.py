@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from mutuality.arrays import Floats
-from mutuality.data.containers import split_columns
+from mutuality.data.containers import require_size, split_columns
 from mutuality.data.values import as_floats
 from mutuality.settings import require_choice
 
@@ -43,6 +43,7 @@ def split_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> 
         columns, indexes[role] = split_columns(data, role)
         if not columns:
             raise ValueError(f"{role} has no columns")
+        require_size(len(columns[0][1]), len(columns), role)
         for name, column in columns:
             label = role if name is None else f"{role} (column {name!r})"
             variables.append(Variable(role, name, label, column, role == "groups"))

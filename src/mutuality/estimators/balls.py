@@ -1,16 +1,17 @@
 """Densities from the number of points in a ball, shared by the nearest-neighbour estimators."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from mutuality.arrays import Floats
+from mutuality.arrays import Floats, Integers
 from mutuality.data.sample import Sample
 from mutuality.numerics.column import Space
 from mutuality.numerics.digamma import add_digamma, digamma
 from mutuality.numerics.neighbours import Norm, Theiler, count_within, kth_distances
+from mutuality.numerics.neighbours.pairs import Stack, count_margins
 from mutuality.parallel import Workers
 from mutuality.settings import require_choice
 
@@ -32,7 +33,6 @@ def information_terms(
     """
     joint, theiler = sample.joint, sample.theiler
     radii = kth_distances(joint, ks, norm, sample.workers, theiler)
-    terms = np.empty(radii.shape)
     constant = 0.0 if sample.given else _log_number(sample.n, form)
     constant -= _log_volume(len(joint), 1.0, norm)
     margins = [
@@ -41,19 +41,47 @@ def information_terms(
     ]
     for sign, axes, shrinkage in margins:
         constant += sign * _log_volume(len(axes), shrinkage, norm)
+
+    def count(axes: list[int], shrinkage: float) -> Integers:
+        space, reach = [joint[axis] for axis in axes], radii if norm == "max" else radii * shrinkage
+        return count_within(space, reach, norm, sample.workers, theiler, boundary=form == "log")
+
+    counts = ((sign, count(axes, shrinkage)) for sign, axes, shrinkage in margins)
+    terms = _from_counts(counts, ks, 1, sample.n, constant, form)
+    if theiler and not sample.given:
+        terms += _log_share_left(theiler)
+    return terms, radii
+
+
+def pair_terms(columns: Stack, pairs: Integers, ks: Sequence[int]) -> Floats:
+    """KSG's terms for many pairs, as (pair, k, row). NaN for a pair whose shape needs a tree."""
+    (of_x, of_y), is_left = count_margins(columns, pairs, ks)
+    n = of_x.shape[-1]
+    counts = (1, of_x.reshape(-1, n)), (1, of_y.reshape(-1, n))
+    terms = _from_counts(counts, ks, len(pairs), n, digamma(n), "digamma").reshape(of_x.shape)
+    terms[is_left] = np.nan
+    return terms
+
+
+def _from_counts(
+    margins: Iterable[tuple[int, Integers]],
+    ks: Sequence[int],
+    sets: int,
+    n: int,
+    constant: float,
+    form: Form,
+) -> Floats:
+    """f(k) + constant - Σ sign · f(counts), with the rows of each k, set after set."""
+    terms = np.empty((sets * len(ks), n))
     for which, k in enumerate(ks):
-        terms[which] = _log_number(k, form) + constant
-    for sign, axes, shrinkage in margins:
-        space = [joint[axis] for axis in axes]
-        reach = radii if norm == "max" else radii * shrinkage
-        counts = count_within(space, reach, norm, sample.workers, theiler, boundary=form == "log")
+        terms[which :: len(ks)] = _log_number(k, form) + constant
+    for sign, counts in margins:
         if form == "log":
             terms -= sign * np.log(np.maximum(counts - 1, 1))
         else:
             add_digamma(terms, -sign, counts)
-    if theiler and not sample.given:
-        terms += _log_share_left(theiler)
-    return terms, radii
+        del counts  # before the next margin's are made
+    return terms
 
 
 def entropy_terms(

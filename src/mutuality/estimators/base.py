@@ -3,13 +3,13 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import ClassVar, get_args
 
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.data.scale import Scale
 from mutuality.estimators.finding import Finding, PairMeasure
+from mutuality.lazy import cached_property
 from mutuality.numerics.column import Column
 from mutuality.settings import require_choice
 
@@ -26,6 +26,7 @@ class Estimator(ABC):
     takes_categories: ClassVar[bool] = False
     counts_categories: ClassVar[bool] = False  # whether its entropy takes them too
     ignores_units: ClassVar[bool] = False  # whether that entropy treats all values as labels
+    looks_at_ties: ClassVar[bool] = False  # whether it reads `sample.origins`
     # The true spread over that of the pointwise values, which share their errors with neighbours.
     spread_factor: ClassVar[float] = 1.3
     scale: Scale = "robust"  # a subclass may repeat this line to make it a setting

@@ -30,7 +30,7 @@ class Counts(Estimator):
 
     correction: Literal["chance", "none"] = "chance"
 
-    takes_categories = counts_categories = ignores_units = True
+    takes_categories = counts_categories = ignores_units = looks_at_ties = True
     spread_factor = 1.0
 
     def __post_init__(self) -> None:

@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from mutuality import limits
 from mutuality.arrays import Floats
 from mutuality.settings import require_integer
 
@@ -16,7 +17,7 @@ _LARGEST_MEDIAN_WEIGHT = 1e6  # beyond this the radii differ only by rounding
 
 def require_two_ks(k1: int, k2: int) -> None:
     require_integer("k1", k1, at_least=1)
-    require_integer("k2, which must exceed k1,", k2, at_least=k1 + 1)
+    require_integer("k2, which must exceed k1,", k2, at_least=k1 + 1, at_most=limits.NEIGHBOURS)
 
 
 def extrapolate(terms: Floats, radii: Floats, weights: Weights = "local") -> Floats:

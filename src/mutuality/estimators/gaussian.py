@@ -1,20 +1,18 @@
 """The closed forms for jointly normal columns, and for columns that a monotone map makes so."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
-from mutuality.numerics.densities.mixture import Mixture
+from mutuality.numerics.densities.gaussian import add_entropy
+from mutuality.numerics.moments import pad_rows
 from mutuality.numerics.scores import normal_scores
 
-_RIDGE = 1e-13  # of each variance, so that an exact linear relation gives a finite value
-_FLAT = 10.0  # nats that only such a relation, or many columns, can reach
+_FLAT = 10.0  # nats that only an exact linear relation, or many columns, can reach
 
 
 @dataclass(frozen=True)
@@ -49,32 +47,14 @@ class GaussianCopula(Gaussian):
 def gaussian_information(
     points: Floats, margins: list[tuple[int, list[int]]], path: str
 ) -> Finding:
-    gaussian = _fit(points)
-    local = -_entropy(gaussian, points, list(range(len(points))))
+    padded, local = pad_rows(points), np.zeros(points.shape[1])
+    is_flat = add_entropy(padded, -1.0, local)
     for sign, axes in margins:
-        local += sign * _entropy(gaussian, points, axes)
-    return Finding(local, path, bool(local.sum() > _FLAT * len(local)) and _is_flat(gaussian))
+        add_entropy(padded[axes], float(sign), local)
+    return Finding(local, path, is_flat and bool(local.mean() > _FLAT))
 
 
 def gaussian_entropy(points: Floats) -> Floats:
-    return _entropy(_fit(points), points, list(range(len(points))))
-
-
-def _fit(points: Floats) -> Mixture:
-    means = points.sum(axis=1, keepdims=True) / points.shape[1]
-    centred = points - means
-    covariance = centred @ centred.T / points.shape[1]
-    covariance.flat[:: len(points) + 1] *= 1 + _RIDGE
-    return Mixture(np.ones(1), means.reshape(1, -1), covariance[None])
-
-
-def _entropy(gaussian: Mixture, points: Floats, axes: list[int]) -> Floats:
-    """Each row's minus log density, less the bias of a Wishart matrix's log determinant."""
-    n = points.shape[1]
-    bias = sum(special.digamma((n - 1 - axis) / 2) + math.log(2 / n) for axis in range(len(axes)))
-    return np.asarray(-bias / 2 - gaussian.log_density(points, axes))
-
-
-def _is_flat(gaussian: Mixture) -> bool:
-    pivots = np.linalg.cholesky(gaussian.covariances[0]).diagonal() ** 2
-    return bool((pivots < 10 * _RIDGE * gaussian.covariances[0].diagonal()).any())
+    local = np.zeros(points.shape[1])
+    add_entropy(pad_rows(points), 1.0, local)
+    return local

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import get_args
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
+from mutuality.lazy import cached_property
 from mutuality.numerics.gaussian_sums import gaussian_sums
 from mutuality.numerics.scatter import Scatter, SingularScatterError, cholesky, fit_scatter, whiten
 from mutuality.settings import require_choice, require_number

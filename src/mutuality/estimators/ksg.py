@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from mutuality import limits
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.data.scale import Scale
-from mutuality.estimators.balls import entropy_terms, information_terms
+from mutuality.estimators.balls import entropy_terms, information_terms, pair_terms
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import PairMeasure
 from mutuality.numerics.column import Column
@@ -20,7 +21,7 @@ from mutuality.numerics.neighbours import (
     kth_distances,
     neighbour_extents,
 )
-from mutuality.numerics.neighbours.pairs import pair_terms, stack
+from mutuality.numerics.neighbours.pairs import stack
 from mutuality.settings import require_choice, require_integer
 
 
@@ -43,7 +44,7 @@ class KSG(Estimator):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_integer("k", self.k, at_least=1)
+        require_integer("k", self.k, at_least=1, at_most=limits.NEIGHBOURS)
         require_choice("variant", self.variant, (1, 2))
 
     @property
@@ -66,9 +67,8 @@ class KSG(Estimator):
         return lambda pairs: (pair_terms(stacked, pairs, ks)[:, 0], np.zeros(len(pairs)))
 
     def local_entropy(self, sample: Sample) -> Floats:
-        return entropy_terms(sample.x, [self.k], "max", "digamma", sample.workers, sample.theiler)[
-            0
-        ].ravel()
+        workers, theiler = sample.workers, sample.theiler
+        return entropy_terms(sample.x, [self.k], "max", "digamma", workers, theiler)[0].ravel()
 
 
 def _box_terms(sample: Sample, k: int) -> Floats:

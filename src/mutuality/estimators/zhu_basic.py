@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from mutuality import limits
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.data.scale import Scale
@@ -27,7 +28,7 @@ class ZhuBasic(Estimator):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_integer("k", self.k, at_least=1)
+        require_integer("k", self.k, at_least=1, at_most=limits.NEIGHBOURS)
         require_norm_and_form(self.norm, self.form)
 
     @property

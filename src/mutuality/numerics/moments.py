@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.numerics.jit import inlined
+from mutuality.numerics.jit import inlined, summing_kernel
 from mutuality.numerics.lanes import LANES, broadcast, load, store, sum_lanes
 
 # A direction with less than this share of its axis's variance is rounding error.
@@ -20,6 +20,14 @@ def pad_rows(points: Floats) -> Floats:
     padded = np.zeros((dimensions, n + -n % LANES))
     padded[:, :n] = points
     return padded
+
+
+@summing_kernel
+def mean(values: Floats) -> float:
+    total = 0.0
+    for row in range(len(values)):
+        total += values[row]
+    return total / len(values)
 
 
 @inlined

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mutuality import limits
 from mutuality.arrays import Flags, Floats, Integers, Rows
 from mutuality.numerics.column import Space
 from mutuality.numerics.jit import inlined, kernel
@@ -53,7 +54,10 @@ def walk(
     n, dimensions = len(tree.rows), tree.points.shape[1]
     # Only to size the chunks: pruning fades as dimensions are added.
     visited = min(n, 200 << dimensions) if prunes else n
-    seconds = n * visited * dimensions * 0.1e-9
+    comparisons = n * visited * dimensions
+    job = f"a search of {n:,} rows in {dimensions:,} dimensions"
+    limits.require_at_most(limits.COMPARISONS, comparisons, "comparisons to make", job)
+    seconds = comparisons * 0.1e-9
     workers.run(search, tree, *arguments, size=-(-n // LANES), seconds=seconds)
 
 

@@ -13,8 +13,7 @@ from mutuality.estimators import Estimator, resolve
 from mutuality.measures import require_numbers
 from mutuality.parallel import Workers
 from mutuality.results import IndependenceTest
-from mutuality.settings import require_integer
-from mutuality.significance.resampling import resample
+from mutuality.significance.resampling import require_resamples, resample
 
 
 def independence_test(
@@ -52,7 +51,7 @@ def independence_test(
         p = 0.001 (n = 200, auto, permutation, 999 resamples)
     """
     method = resolve(estimator)
-    require_integer("n_resamples", n_resamples, at_least=1)
+    require_resamples(n_resamples)
     handling = Handling(categorical, period, nan_policy, duplicates, serial, rng)
     with Workers(workers) as threads:
         data = prepare(by_role(x, y, given, groups), method, handling, threads)

@@ -4,7 +4,7 @@ import numpy as np
 
 from mutuality.arrays import Floats, Rows
 from mutuality.data.sample import Sample
-from mutuality.estimators import KSG, Estimator
+from mutuality.estimators import Estimator
 from mutuality.estimators.base import MOST_ROWS_IN_BULK
 from mutuality.estimators.finding import local_values
 from mutuality.numerics.column import Column
@@ -14,12 +14,11 @@ from mutuality.significance.nulls import inverses
 class Reestimation:
     def __init__(self, sample: Sample, estimator: Estimator) -> None:
         self._sample, self._estimator = sample, estimator
-        # In bulk, the default would take spread ties for plain numbers.
         self._is_plain = (
             len(sample.joint) == 2
             and sample.n <= MOST_ROWS_IN_BULK
             and not sample.theiler
-            and (isinstance(estimator, KSG) or not any(one.levels for one in sample.origins))
+            and not (estimator.looks_at_ties and any(one.levels for one in sample.origins))
         )
         self.seconds = 50e-6 * (not self._is_plain) + sample.n * len(sample.joint) ** 2 * 30e-9
 

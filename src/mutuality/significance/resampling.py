@@ -5,11 +5,13 @@ from typing import Protocol
 
 import numpy as np
 
+from mutuality import limits
 from mutuality.arrays import Floats, Rows
 from mutuality.data.prepare import Prepared
 from mutuality.estimators import Auto, Estimator
 from mutuality.parallel import serial_blas
 from mutuality.results import IndependenceTest
+from mutuality.settings import require_integer
 from mutuality.significance.nulls import Permutations, Shifts
 from mutuality.significance.reestimation import Reestimation
 from mutuality.significance.scan import Scan
@@ -17,7 +19,8 @@ from mutuality.significance.setting import set_up
 
 _SECONDS_PER_BATCH = 2e-3  # of resamples that are measured together, in the cache
 _SAME = 1e-9  # statistics that differ by less are tied, but were summed in another order
-_SMALLEST_CELL, _FIRST_STAGE = 3, 31
+_LEAST_BYTES_PER_RESAMPLE = 40
+_SMALLEST_CELL, FIRST_STAGE = 3, 31
 
 
 class Statistic(Protocol):
@@ -28,6 +31,11 @@ class Statistic(Protocol):
 
     def score(self, measured: Floats) -> Floats:
         """One number for each resample, after the data's own."""
+
+
+def require_resamples(count: int) -> None:
+    require_integer("n_resamples", count, at_least=1, at_most=limits.RESAMPLES)
+    limits.require_memory(_LEAST_BYTES_PER_RESAMPLE * int(count), f"a test of {count:,} resamples")
 
 
 def resample(
@@ -58,7 +66,7 @@ def _scores(
     step = math.ceil(_SECONDS_PER_BATCH / statistic.seconds)
     measured, done = [statistic.measure(np.arange(data.n, dtype=np.uint32)[None])], 0
     while True:
-        stop = most if enough == math.inf else min(max(2 * done, _FIRST_STAGE), most)
+        stop = most if enough == math.inf else min(max(2 * done, FIRST_STAGE), most)
         batches = [range(start, min(start + step, stop)) for start in range(done, stop, step)]
         measured += data.sample.workers.map(
             lambda batch: statistic.measure(null.draw(batch)), batches, step * statistic.seconds

@@ -5,9 +5,10 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from mutuality.arrays import Integers
-from mutuality.parallel import Workers
+from mutuality.parallel import Workers, serial_blas
+from mutuality.progress import Tick, unwatched
 from mutuality.settings import import_extra
-from mutuality.tables.tiles import Block, Cells, Question, Tick, Tile
+from mutuality.tables.tiles import Block, Cells, Question, Tile
 
 _ATTEMPTS = 3  # in a row, that may finish no tile
 
@@ -56,4 +57,5 @@ def _measure(
     columns: Block,
     pairs: Integers,
 ) -> Cells:
-    return measure(Tile(question, rows, columns, pairs), Workers(1), lambda done: None)
+    with serial_blas:
+        return measure(Tile(question, rows, columns, pairs), Workers(1), unwatched)

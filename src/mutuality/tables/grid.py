@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mutuality import limits
 from mutuality.arrays import Flags, Floats
+from mutuality.data.prepare import require_room
 from mutuality.parallel import Workers, serial_blas
-from mutuality.progress import progress_bar
+from mutuality.progress import Tick, progress_bar
 from mutuality.tables.cluster import run_on_cluster
 from mutuality.tables.columns import Item
 from mutuality.tables.tiles import (
@@ -18,7 +20,6 @@ from mutuality.tables.tiles import (
     Block,
     Cells,
     Question,
-    Tick,
     Tile,
     blank_cells,
     estimate_tile,
@@ -27,6 +28,7 @@ from mutuality.tables.tiles import (
 
 _LARGEST_BLOCK, _LEAST_BLOCKS = 100, 8  # columns in one; along a side, so that threads end together
 _FIRST_RESAMPLES, _IN_FIRST_ROUND, _GROWTH = (99, 999), 50_000, 10
+_LEAST_BYTES_PER_CELL = 100
 _SMALLEST_Q = 0.01  # that a true link must be able to reach
 
 
@@ -44,6 +46,7 @@ class Grid:
     def __init__(
         self, rows: list[Item], columns: list[Item], question: Question, means: Means
     ) -> None:
+        _require_room(rows, columns, question)
         self._question, self._means = question, means
         self._rows = self._blocks(rows)
         self._columns = self._blocks(columns) or self._rows
@@ -67,6 +70,7 @@ class Grid:
             tested[wanted] = cells[wanted]
             as_large = np.rint(cells["pvalue"] * (cells["resamples"] + 1))
             needed = math.ceil(1 / smallest(int(np.count_nonzero(as_large == 1)) or 1)) - 1
+            needed = min(needed, limits.RESAMPLES)
             wanted = (cells["resamples"] == most) & (as_large <= ENOUGH) & (most < needed)
             most = min(needed, _GROWTH * (most + 1) - 1)
         return tested
@@ -93,17 +97,26 @@ class Grid:
                 spans.append((down, across))
                 tiles.append(Tile(self._question, rows, columns, pairs))
         count, client, progress = self._means
-        with Workers(count) as workers, progress_bar(progress, title, int(wanted.sum())) as bar:
+        with Workers(count) as workers, progress_bar(progress, title, int(wanted.sum())) as tick:
             if client is not None:
-                found = run_on_cluster(client, measure, tiles, bar.update)
+                found = run_on_cluster(client, measure, tiles, tick)
             else:
-                inner = workers if len(tiles) == 1 else workers.within()
+                inner = workers.within if len(tiles) > 1 else lambda: workers
                 with serial_blas:
-                    found = workers.map(lambda tile: measure(tile, inner, bar.update), tiles, 1e-3)
+                    found = workers.map(lambda tile: measure(tile, inner(), tick), tiles, 1e-3)
         cells = blank_cells((len(wanted), wanted.shape[1]))
         for span, part in zip(spans, found, strict=True):
             cells[span][wanted[span]] = part
         return cells
+
+
+def _require_room(rows: list[Item], columns: list[Item], question: Question) -> None:
+    other = (columns or rows)[0]
+    require_room(len(other.variables[0].values), 1 + len(other.variables) + len(question.given))
+    cells = len(rows) * len(columns or rows)
+    job = f"a matrix of {len(rows):,} by {len(columns or rows):,}"
+    limits.require_at_most(limits.CELLS, cells, "cells", job)
+    limits.require_memory(cells * _LEAST_BYTES_PER_CELL, job)
 
 
 def false_discovery_rates(pvalues: Floats) -> Floats:

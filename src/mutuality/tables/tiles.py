@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,10 +14,12 @@ from mutuality.data.prepare import Prepared, prepare_variables
 from mutuality.data.variables import Variable
 from mutuality.estimators import Estimator
 from mutuality.estimators.base import MOST_ROWS_IN_BULK
+from mutuality.lazy import cached_property
 from mutuality.measures import information_in, require_numbers
 from mutuality.numerics.column import Column
 from mutuality.parallel import Workers
-from mutuality.significance.resampling import resample
+from mutuality.progress import Tick
+from mutuality.significance.screening import screen
 from mutuality.tables.columns import Item
 from mutuality.uncertainty import means_and_errors
 
@@ -100,9 +101,6 @@ class Tile(NamedTuple):
     pairs: Integers  # (pair, 2): places in the two blocks
 
 
-Tick: TypeAlias = Callable[[int], Any]
-
-
 def estimate_tile(tile: Tile, workers: Workers, tick: Tick) -> Cells:
     cells = blank_cells(len(tile.pairs))
     if not (tile.question.given or tile.question.handling.serial is True):
@@ -112,12 +110,15 @@ def estimate_tile(tile: Tile, workers: Workers, tick: Tick) -> Cells:
         found = information_in(data, tile.question.estimator)
         return {"value": found.value, "stderr": found.stderr, "lower_bound": found.lower_bound}
 
-    return _one_by_one(estimate, tile, cells, workers, tick)
+    if cells["n"].all():
+        return cells
+    with workers.in_turn(len(tile.rows.items[0].variables[0].values)):
+        return _one_by_one(estimate, tile, cells, workers, tick)
 
 
 def test_tile(n_resamples: int, tile: Tile, workers: Workers, tick: Tick) -> Cells:
     def test(data: Prepared) -> dict[str, Any]:
-        found = resample(data, tile.question.estimator, n_resamples, ENOUGH)
+        found = screen(data, tile.question.estimator, n_resamples, ENOUGH)
         return {"pvalue": found.pvalue, "resamples": found.n_resamples}
 
     return _one_by_one(test, tile, blank_cells(len(tile.pairs)), workers, tick)
@@ -132,6 +133,7 @@ def _one_by_one(
 ) -> Cells:
     """Fill in the cells that have no rows yet."""
     for index in np.flatnonzero(cells["n"] == 0):
+        workers.require_running()
         x, y = tile.rows.items[tile.pairs[index, 0]], tile.columns.items[tile.pairs[index, 1]]
         answer: dict[str, Any]
         try:

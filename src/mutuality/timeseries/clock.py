@@ -7,7 +7,7 @@ import numpy as np
 
 from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.handling import Handling
-from mutuality.data.prepare import Prepared, prepare_variables
+from mutuality.data.prepare import Prepared, prepare_variables, require_room
 from mutuality.data.scale import Scale
 from mutuality.data.variables import Role, Variable, read_arguments
 from mutuality.estimators import Estimator
@@ -50,6 +50,7 @@ class Clock(NamedTuple):
         mask: Flags | None = None,
     ) -> Prepared:
         """Lags are built first, and gaps dropped after. `used` follows `order`."""
+        require_room(len(self.steps), len(terms))
         kept, rows = self._line_up({term.lag for term in terms}, mask)
         # As other tools do, "std" takes its unit from the whole series, the same at every lag.
         is_std = estimator.scale == "std"

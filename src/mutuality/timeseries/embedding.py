@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mutuality import limits
 from mutuality.data.handling import Handling
 from mutuality.data.prepare import Prepared
 from mutuality.data.variables import Role, Variable
 from mutuality.estimators import Auto as Default
 from mutuality.measures import information_in
 from mutuality.parallel import Workers
-from mutuality.significance.resampling import resample
+from mutuality.significance.screening import screen
 from mutuality.tables.columns import Item
 from mutuality.tables.tiles import Question
 from mutuality.timeseries.clock import Clock, Term
@@ -77,6 +78,9 @@ class Transfer(Question):
     def _terms(self, source: list[Variable], target: list[Variable], of: Embedding) -> list[Term]:
         # A common driver must be known from before it reached the source.
         of_given = self.given_history or of.lag + of.source_history
+        limits.require_at_most(
+            limits.DIMENSIONS, of_given * len(self.given), "columns", "given's past"
+        )
         return [
             *past(source, range(of.lag, of.lag + of.source_history), "x"),
             *past(target, [0], "y"),
@@ -86,7 +90,9 @@ class Transfer(Question):
 
 
 def past(variables: list[Variable], lags: range | list[int], role: Role) -> list[Term]:
-    return [Term(variable, lag, role) for lag in lags for variable in variables]
+    return (
+        [Term(variable, lag, role) for lag in lags for variable in variables] if variables else []
+    )
 
 
 def history_of(
@@ -113,4 +119,4 @@ def _adds(terms: list[Term], clock: Clock, handling: Handling, workers: Workers)
         data = clock.prepare(ordered, Default(), handling._replace(serial=False), workers)
     except ValueError:  # the trials are too short to look so far back
         return False
-    return resample(data, Default(), _RESAMPLES, _ENOUGH).pvalue <= _ENOUGH / (_RESAMPLES + 1)
+    return screen(data, Default(), _RESAMPLES, _ENOUGH).pvalue <= _ENOUGH / (_RESAMPLES + 1)

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from mutuality import limits
 from mutuality.arrays import Floats
 from mutuality.data.angles import Period
 from mutuality.data.copies import Duplicates
@@ -31,7 +33,6 @@ from mutuality.timeseries.results import LagScan
 _SHIFTS, _SHIFTS_WITH_CONDITION, _LEVEL = 39, 19, 0.05
 # Of one series: a smaller shift would meet the real lag again. More would leave too few shifts.
 _LEAST_TURN = 0.04
-_FURTHEST = 10**12
 
 
 def lagged_mutual_info(
@@ -73,11 +74,13 @@ def lagged_mutual_info(
     """
     require_number("base", base, above=1)
     handling = Handling(categorical, period, nan_policy, duplicates, True, rng, theiler).checked()
-    wanted = list(lags) if isinstance(lags, Iterable) else [lags]
-    if not wanted:
-        raise ValueError("lags is empty")
+    wanted = list(islice(lags, limits.LAGS + 1)) if isinstance(lags, Iterable) else [lags]
+    if not 0 < len(wanted) <= limits.LAGS:
+        raise ValueError(
+            f"lags is past the limit of {limits.LAGS:,}" if wanted else "lags is empty"
+        )
     for lag in wanted:
-        require_integer("each lag", lag, at_least=-_FURTHEST)
+        require_integer("each lag", lag, at_least=-limits.STEPS, at_most=limits.STEPS)
     recording = read_recording(
         {"x": x, "y": y, "given": given, "mask": mask}, time, groups, handling
     )
@@ -133,14 +136,15 @@ class _Scan:
 
     def each(self, ask: Callable[[Prepared], Any], title: str) -> list[Any]:
         def at(lag: int) -> Any:
-            answer = ask(self.prepare(lag, workers.within() if len(self.lags) > 1 else workers))
-            bar.update()
+            with workers.in_turn(len(self.recording.clock.steps)):
+                answer = ask(self.prepare(lag, workers.within() if len(self.lags) > 1 else workers))
+            tick(1)
             return answer
 
         with (
             Workers(self.workers) as workers,
             serial_blas,
-            progress_bar(self.progress, title, len(self.lags)) as bar,
+            progress_bar(self.progress, title, len(self.lags)) as tick,
         ):
             return workers.map(at, self.lags, 1e-3)
 
@@ -166,9 +170,8 @@ class _Scan:
                 return np.zeros(count)
             # Every lag must move by the same rows the same way, to stay as alike as they are.
             turns = shares * (rows / data.n) * (-1 if setting.is_swapped else 1) % 1
-            return Reestimation(setting.sample, self.estimator).measure(setting.null.turned(turns))[
-                :, 0
-            ]
+            orders = setting.null.turned(turns)
+            return Reestimation(setting.sample, self.estimator).measure(orders)[:, 0]
 
         highest = np.sort(np.max(self.each(shifted, "Shifting"), axis=0))
         return float(highest[-round(_LEVEL * (count + 1))])
@@ -180,6 +183,6 @@ def _condition(given: list[Variable], lags: int | Mapping[Any, int]) -> list[Ter
     by_name = lags if isinstance(lags, Mapping) else {"given": lags} if given else {}
     by_place: dict[int, int] = {}
     for name, lag in by_name.items():
-        require_integer("given_lag", lag, at_least=-_FURTHEST)
+        require_integer("given_lag", lag, at_least=-limits.STEPS, at_most=limits.STEPS)
         by_place |= dict.fromkeys(named(given, name, "given_lag"), int(lag))
     return [Term(variable, by_place.get(place, 0), "given") for place, variable in enumerate(given)]

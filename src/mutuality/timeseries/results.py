@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from mutuality import plots
 from mutuality.arrays import Integers
+from mutuality.lazy import cached_property
 from mutuality.results import MutualInfo
 from mutuality.tables.results import Estimates
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mutuality import limits
 from mutuality.data.angles import Period
 from mutuality.data.copies import Duplicates
 from mutuality.data.gaps import NanPolicy
@@ -20,7 +21,7 @@ from mutuality.settings import (
     require_integer,
     require_number,
 )
-from mutuality.significance.resampling import resample
+from mutuality.significance.resampling import require_resamples, resample
 from mutuality.tables.grid import Means
 from mutuality.tables.matrix import matrix_of
 from mutuality.tables.results import Matrix
@@ -80,7 +81,7 @@ def transfer_entropy(
     """
     require_number("base", base, above=1)
     handling = Handling(categorical, period, nan_policy, duplicates, True, rng, theiler).checked()
-    require_integer("n_resamples", n_resamples, at_least=1)
+    require_resamples(n_resamples)
     _require_embedding(lag, source_history, target_history, given_history)
     method = resolve(estimator)
     recording = read_recording(
@@ -119,7 +120,7 @@ def active_information_storage(
     """
     require_number("base", base, above=1)
     handling = Handling(categorical, period, nan_policy, duplicates, True, rng, theiler).checked()
-    require_auto_or_integer("history", history, at_least=1)
+    require_auto_or_integer("history", history, at_least=1, at_most=limits.DIMENSIONS)
     method, recording = resolve(estimator), read_recording({"x": x}, time, groups, handling)
     series, clock = recording.variables, recording.clock
     with Workers(workers) as threads:
@@ -169,11 +170,11 @@ def pairwise_transfer_entropy(
 
 
 def _require_embedding(lag: Auto, of_source: Auto, of_target: Auto, of_given: int | None) -> None:
-    require_auto_or_integer("lag", lag, at_least=1)
-    require_auto_or_integer("source_history", of_source, at_least=1)
-    require_auto_or_integer("target_history", of_target, at_least=1)
+    require_auto_or_integer("lag", lag, at_least=1, at_most=limits.STEPS)
+    require_auto_or_integer("source_history", of_source, at_least=1, at_most=limits.DIMENSIONS)
+    require_auto_or_integer("target_history", of_target, at_least=1, at_most=limits.DIMENSIONS)
     if of_given is not None:
-        require_integer("given_history", of_given, at_least=1)
+        require_integer("given_history", of_given, at_least=1, at_most=limits.DIMENSIONS)
 
 
 def _fields(data: Prepared, recording: Recording, method: Estimator, base: float) -> dict[str, Any]:

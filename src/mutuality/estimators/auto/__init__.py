@@ -12,6 +12,7 @@ from mutuality.data.sample import Sample
 from mutuality.estimators.auto.entropies import joint_entropy
 from mutuality.estimators.auto.features import build_table
 from mutuality.estimators.auto.pair import for_pairs
+from mutuality.estimators.auto.parts import in_parts
 from mutuality.estimators.auto.steps import information
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding, PairMeasure
@@ -26,7 +27,7 @@ _LOWEST = 1.5  # over the root of n: about as far below zero as chance reaches
 class Auto(Estimator):
     """Fits a model that captures the shape, then lets nearest neighbours measure what it missed."""
 
-    takes_categories = counts_categories = True
+    takes_categories = counts_categories = looks_at_ties = True
     spread_factor = 1.0  # its findings state their own noise
 
     @property
@@ -34,13 +35,10 @@ class Auto(Estimator):
         return 5
 
     def local_mutual_info(self, sample: Sample) -> Finding:
-        table, rows = build_table(sample)
-        is_too_small_for_blas_threads = len(table.features) == 2 and sample.n < _FEW_ROWS
+        is_too_small_for_blas_threads = len(sample.origins) == 2 and sample.n < _FEW_ROWS
         with nullcontext() if is_too_small_for_blas_threads else serial_blas:
-            finding = information(table)
-        local = np.empty(sample.n)
-        local[rows] = _raised(finding.local)
-        return finding._replace(local=local, path=finding.path or "no linked columns")
+            found = in_parts(_information, sample)
+        return found._replace(local=_raised(found.local), path=found.path or "no linked columns")
 
     def for_pairs(self, columns: Sequence[Column]) -> PairMeasure | None:
         if not (settle := for_pairs(columns)):
@@ -54,7 +52,14 @@ class Auto(Estimator):
 
     def local_entropy(self, sample: Sample) -> Finding:
         with serial_blas:
-            return joint_entropy(sample)
+            return in_parts(joint_entropy, sample)
+
+
+def _information(sample: Sample) -> Finding:
+    table, rows = build_table(sample)
+    found, local = information(table), np.empty(sample.n)
+    local[rows] = found.local
+    return found._replace(local=local)
 
 
 def _raised(local: Floats) -> Floats:

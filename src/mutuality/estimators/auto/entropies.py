@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mutuality.data.sample import Sample
-from mutuality.estimators.auto.features import LONE_ROWS, build_table
+from mutuality.estimators.auto.features import build_table, is_countable
 from mutuality.estimators.auto.neighbours import corrected, line_entropy, noise_of
 from mutuality.estimators.auto.steps import information
 from mutuality.estimators.auto.table import Feature, Table
@@ -29,7 +29,7 @@ def joint_entropy(sample: Sample) -> Finding:
 
 def _alone(sample: Sample, axis: int, table: Table) -> Finding:
     levels, is_category, log_cells = sample.origins[axis]
-    if levels and (is_category or np.count_nonzero(levels.counts == 1) <= LONE_ROWS * sample.n):
+    if levels and (is_category or is_countable(levels)):
         counted = Counts().entropy(levels.of_row)
         return counted._replace(local=counted.local + log_cells)
     return _of_numbers(sample.x[axis], table)

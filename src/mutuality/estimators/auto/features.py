@@ -20,7 +20,7 @@ _FEW_LEVELS = 12
 _ATOM_SHARE, _ATOM_ROWS = 0.1, 8
 _NORMAL_INTERDECILE = 2.5
 _ROWS_PER_CELL = 8  # fewer, and the order of the values is worth more than their exact counts
-LONE_ROWS = 0.03  # the share alone in their cell, up to which a table can simply be counted
+_LONE_ROWS = 0.03  # the share alone in their cell, up to which a table can simply be counted
 
 
 def build_table(sample: Sample) -> tuple[Table, Rows]:
@@ -60,9 +60,9 @@ def _choose_labels(sample: Sample) -> list[_Labels]:
     n, origins = sample.n, sample.origins
     if not any(origin.levels for origin in origins):
         return [(None, False)] * len(origins)
-    if all(origin.levels for origin in origins):
+    if all(one.levels and is_countable(one.levels) for one in origins):
         everything = [sample.codes(axis) for axis in range(len(origins))]
-        if np.mean(tally(combine(everything, n)) == 1) <= LONE_ROWS:
+        if np.mean(tally(combine(everything, n)) == 1) <= _LONE_ROWS:
             return [(codes, True) for codes in everything]
 
     def choose(in_x_and_y: int, in_condition: int, atom_share: float) -> list[_Labels]:
@@ -85,6 +85,10 @@ def _choose_labels(sample: Sample) -> list[_Labels]:
         if _cells(choice := choose(*fineness), n) <= most_cells:
             return choice
     return coarsest
+
+
+def is_countable(levels: Levels) -> bool:
+    return bool(np.count_nonzero(levels.counts == 1) <= _LONE_ROWS * len(levels.of_row))
 
 
 def _labels_of(origin: Origin, few_levels: int, atom_rows: float) -> _Labels:
@@ -122,6 +126,7 @@ def _fill(numbers: Column, codes: Integers, rng: np.random.Generator) -> Column:
     is_atom = codes > 0
     others = numbers.ascending[~is_atom.take(numbers.order)]
     values = numbers.values.copy()
-    draws = rng.random(np.count_nonzero(is_atom)) * (len(others) - 1)
-    values[is_atom] = np.interp(draws, np.arange(len(others)), others)
+    places = rng.random(np.count_nonzero(is_atom)) * (len(others) - 1)
+    below = places.astype(np.int64)  # np.interp would search for each
+    values[is_atom] = others[below] + (places - below) * np.diff(others)[below]
     return sort_column(values)

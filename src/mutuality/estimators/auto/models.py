@@ -25,6 +25,15 @@ class Model(NamedTuple):
     name: str
     is_copula: bool  # whether that view keeps only their ranks
 
+    @property
+    def is_mixture(self) -> bool:
+        density = self.density
+        return (
+            len(density.weights) > 1
+            if isinstance(density, Mixture)
+            else isinstance(density, Stratified)
+        )
+
 
 def best_model(table: Table, rival: float = -math.inf) -> Model:
     """A search that cannot reach the `rival`, in nats shared by all columns, is cut short."""

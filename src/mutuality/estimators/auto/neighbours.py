@@ -12,7 +12,6 @@ from mutuality.estimators.balls import entropy_terms, information_terms
 from mutuality.estimators.finding import Finding
 from mutuality.numerics.column import Column, sort_column
 from mutuality.numerics.jit import kernel
-from mutuality.numerics.scores import normal_scores
 
 NORMAL_ENTROPY = math.log(2 * math.pi * math.e) / 2
 _UNEVEN = 10  # the widest tenth over the narrowest; about 8 for a normal sample
@@ -30,7 +29,7 @@ def ksg(table: Table, ks: Sequence[int], like: Table | None = None) -> Floats:
     A column is used raw if it is evenly filled (or that of `like` is), else as normal scores.
     """
     columns = [
-        standardised(column) if is_even(guide) else normal_scores(column, axis)
+        standardised(column) if is_even(guide) else table.scores[axis]
         for axis, (column, guide) in enumerate(
             zip(table.columns, (like or table).columns, strict=True)
         )
@@ -63,13 +62,23 @@ def corrected(model: Finding, measured: Floats, noise: float, is_rough: bool = F
     gap = float(measured.sum()) / len(measured) - model.value
     if not (trust := trust_in(gap, noise, is_rough)):
         return model
-    local = model.local + trust * (measured - model.local)
-    path = (
-        "neighbours"
-        if trust > 0.99 and model.value < gap
-        else f"{model.path} corrected by neighbours"
-    )
+    local = model.local.copy()
+    blend(local, measured, trust)
+    path = path_after(model.path, trust, model.value, model.value + trust * gap)
     return Finding(local, path, model.lower_bound, noise, min(abs(trust * gap), noise))
+
+
+def path_after(path: str, trust: float, before: float, after: float) -> str:
+    """What to call a model's value once it is corrected."""
+    if trust > 0.99 and after > 2 * before:
+        return "neighbours"
+    return f"{path} corrected by neighbours" if trust else path
+
+
+@kernel
+def blend(local: Floats, other: Floats, share: float) -> None:
+    for row in range(len(local)):
+        local[row] += share * (other[row] - local[row])
 
 
 @kernel

@@ -9,19 +9,25 @@ from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.canonical import in_turn
 from mutuality.data.levels import find_levels
 from mutuality.data.scale import robust_spread
-from mutuality.estimators.auto.neighbours import corrected, is_even, ksg, trust_in
+from mutuality.estimators.auto.neighbours import blend, is_even, ksg, path_after, trust_in
+from mutuality.estimators.auto.plainness import is_plain
 from mutuality.estimators.auto.table import Table, standardised
+from mutuality.estimators.balls import pair_terms
 from mutuality.estimators.finding import Finding, PairMeasure
 from mutuality.numerics.column import Column
-from mutuality.numerics.jit import kernel, summing_kernel
-from mutuality.numerics.neighbours.pairs import pair_terms, stack
+from mutuality.numerics.densities.gaussian import add_entropy
+from mutuality.numerics.jit import inlined, kernel
+from mutuality.numerics.lanes import LANES
+from mutuality.numerics.moments import mean
+from mutuality.numerics.neighbours.pairs import stack
 from mutuality.numerics.scores import normal_scores
 
 NOT_WORTH_A_CURVE = 0.03  # nats of the neighbours' bias
 _NEAR, _FAR = 4, 12
 _TOLERATED_NOISE = 0.03  # nats that are not worth a model
-# A pair is plain if it shows a weak trend at most, and this little beyond it.
-_WEAK, _MOST_EXCESS, _MOST_BENDING = 0.15, 2.0, 13.0  # nats; standard errors; χ² on 3 degrees
+_KSG_VARIANCE = 1.5  # over k n
+_NOISE_OF_BOTH = 0.75  # of the near estimate's, once the far one is mixed in
+_MOST_EXCESS = 2.0  # standard errors of the neighbours over the copula, in a plain pair
 _WIDE_GAP, _OUTLIERS = 2.0, 0.03  # robust standard deviations; the share of rows at each end
 
 
@@ -30,16 +36,14 @@ def look_at_pair(table: Table) -> tuple[Finding | None, float]:
     if len(table.features) > 2 or table.n <= _FAR * (2 if table.theiler else 1):
         return None, math.inf
     near, far = ksg(table, [_NEAR, _FAR])
-    copula = None if table.has_labels else Finding(np.empty(table.n), "Gaussian copula")
-    if copula:
-        x, y = (column.values for column in table.scores)
-        _gaussian_copula(x, y, copula.local)
-        if _is_plain(near, far, x, y, copula.local) and all(map(_is_one_heap, table.columns)):
-            return copula, 0.0
-    bias, noise = _steady(near, far)
-    if copula and bias < math.inf:
-        return corrected(copula, near, noise), bias
-    return Finding(near, "neighbours", False, noise), bias
+    if table.has_labels:
+        bias, noise = _steady(near, far)
+        return Finding(near, "neighbours", False, noise), bias
+    (x, y), local = table.scores, np.empty(table.n)
+    are_heaps = all(map(_is_one_heap, table.columns))
+    bias, noise, leaning, trust, copula = _settle(near, far, x.values, y.values, are_heaps, local)
+    path = path_after("Gaussian copula", trust, copula, mean(local))
+    return Finding(local, path if bias < math.inf else "neighbours", False, noise, leaning), bias
 
 
 def for_pairs(columns: Sequence[Column]) -> PairMeasure | None:
@@ -56,10 +60,9 @@ def for_pairs(columns: Sequence[Column]) -> PairMeasure | None:
 
     def measure(pairs: Integers) -> tuple[Floats, Floats]:
         pairs = in_turn(ranks, pairs) + np.array([0, len(columns)])
-        local, noises = np.empty((len(pairs), ranks.shape[1])), np.zeros(len(pairs))
-        _settle(
-            pair_terms(views, pairs, [_NEAR, _FAR]), score_values, is_heap, pairs, local, noises
-        )
+        terms = pair_terms(views, pairs, [_NEAR, _FAR])
+        local, noises = np.empty((len(pairs), ranks.shape[1])), np.empty(len(pairs))
+        _settle_each(terms, score_values, is_heap, pairs, local, noises)
         return local, noises
 
     return measure
@@ -73,73 +76,62 @@ def _is_one_heap(column: Column) -> bool:
 
 
 @kernel
-def _settle(
+def _settle_each(
     terms: Floats, scores: Floats, is_heap: Flags, pairs: Integers, local: Floats, noises: Floats
 ) -> None:
     """A pair that needs more than this gets NaN for its noise."""
     for pair in range(len(pairs)):
-        near, far, model = terms[pair, 0], terms[pair, 1], local[pair]
-        x, y = scores[pairs[pair, 0]], scores[pairs[pair, 1]]
-        are_heaps = is_heap[pairs[pair, 0]] and is_heap[pairs[pair, 1]]
-        _gaussian_copula(x, y, model)
-        if are_heaps and _is_plain(near, far, x, y, model):
-            continue
-        bias, noise = _steady(near, far)
-        if bias < NOT_WORTH_A_CURVE:
-            trust = trust_in(_mean(near) - _mean(model), noise, len(x) < 0)
-            noises[pair] = noise * (trust > 0)
-            for row in range(len(model)):
-                model[row] += trust * (near[row] - model[row])
-        else:
-            noises[pair] = np.nan
+        x, y = pairs[pair, 0], pairs[pair, 1]
+        near, far, are_heaps = terms[pair, 0], terms[pair, 1], is_heap[x] and is_heap[y]
+        bias, noise, _, _, _ = _settle(near, far, scores[x], scores[y], are_heaps, local[pair])
+        noises[pair] = noise if bias < NOT_WORTH_A_CURVE else np.nan
+
+
+@kernel
+def _settle(
+    near: Floats, far: Floats, x: Floats, y: Floats, are_heaps: bool, local: Floats
+) -> tuple[float, float, float, float, float]:
+    """Write the copula of the scores x and y, moved towards the neighbours unless it is plain.
+
+    Returns the bias, noise and leaning, the trust in the neighbours, and the copula's own value.
+    """
+    _gaussian_copula(x, y, local)
+    n, copula = len(x), mean(local)
+    of_near, of_far = mean(near) - copula, mean(far) - copula
+    excess = max(of_near / _noise(_NEAR, n), of_far / _noise(_FAR, n))
+    bias, noise = _steady(near, far)
+    if are_heaps and excess < _MOST_EXCESS and is_plain(x, y, copula, bias == np.inf):
+        return 0.0, 0.0, min(max(of_far, 0.0), _noise(_FAR, n)), 0.0, copula
+    gap = mean(near) - copula
+    trust = trust_in(gap, noise, n < 0) if bias < np.inf else 1.0  # n < 0: see `kernel`
+    blend(local, near, trust)
+    return bias, noise * (trust > 0), min(abs(trust * gap), noise) * (bias < np.inf), trust, copula
 
 
 @kernel
 def _steady(near: Floats, far: Floats) -> tuple[float, float]:
     """The bias and noise of `near`, after mixing `far` into it if that is sound too."""
-    noise = math.sqrt(1.5 / (_NEAR * len(near)))
+    noise = _noise(_NEAR, len(near))
     if noise > _TOLERATED_NOISE:
         return np.inf, noise
     # In the plane the bias grows in proportion to k (Zhu et al.), so two values of k measure it.
-    bias = abs(_mean(far) - _mean(near)) * _NEAR / (_FAR - _NEAR)
+    bias = abs(mean(far) - mean(near)) * _NEAR / (_FAR - _NEAR)
     if bias < noise / 4:
-        noise *= 0.75
-        for row in range(len(near)):
-            near[row] = (near[row] + far[row]) / 2
+        blend(near, far, 0.5)
+        noise *= _NOISE_OF_BOTH
     return bias, noise
 
 
-@summing_kernel
-def _is_plain(near: Floats, far: Floats, x: Floats, y: Floats, copula: Floats) -> bool:
-    """Whether a model would find nothing that the Gaussian copula has not."""
-    n, value = len(x), _mean(copula)
-    x_bends = y_bends = spreads = products = 0.0
-    for row in range(n):
-        x_bends += (x[row] ** 2 - 1) * y[row]
-        y_bends += (y[row] ** 2 - 1) * x[row]
-        spreads += (x[row] ** 2 - 1) * (y[row] ** 2 - 1)
-        products += x[row] * y[row]
-    spreads -= 2 * products**2 / n  # what the trend accounts for
-    bending = (x_bends**2 / 2 + y_bends**2 / 2 + spreads**2 / 4) / n
-    excess = max((_mean(near) - value) * _NEAR**0.5, (_mean(far) - value) * _FAR**0.5)
-    return value < _WEAK and bending < _MOST_BENDING and excess < _MOST_EXCESS * math.sqrt(1.5 / n)
+@inlined
+def _noise(k: int, n: int) -> float:
+    return math.sqrt(_KSG_VARIANCE / (k * n))
 
 
-@summing_kernel
+@inlined
 def _gaussian_copula(x: Floats, y: Floats, local: Floats) -> None:
-    squares = products = 0.0
+    points = np.zeros((2, len(x) + -len(x) % LANES))
     for row in range(len(x)):
-        squares += x[row] ** 2 + y[row] ** 2
-        products += x[row] * y[row]
-    variance, r = squares / (2 * len(x)), 2 * products / squares * (1 - 1e-12)
-    constant, factor = -math.log1p(-r * r) / 2 - 0.5 / len(x), r / (2 * variance * (1 - r * r))
-    for row in range(len(x)):
-        local[row] = constant - (r * (x[row] ** 2 + y[row] ** 2) - 2 * x[row] * y[row]) * factor
-
-
-@summing_kernel
-def _mean(values: Floats) -> float:
-    total = 0.0
-    for row in range(len(values)):
-        total += values[row]
-    return total / len(values)
+        points[0, row], points[1, row], local[row] = x[row], y[row], 0.0
+    add_entropy(points[:1], 1.0, local)
+    add_entropy(points[1:], 1.0, local)
+    add_entropy(points, -1.0, local)

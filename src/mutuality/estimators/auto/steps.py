@@ -57,7 +57,7 @@ def _by_model(table: Table, curve: Finding | None, seen: float, may_reshape: boo
     model = best_model(table, rival)
     if rival > seen and rival > pointwise(model.density, model.points, table).mean():
         return others[0]  # calibration weighs those two, so it cannot catch up
-    if may_reshape and "mixture" in model.name and (summary := summarised(table)):
+    if may_reshape and model.is_mixture and (summary := summarised(table)):
         found, noise = _by_block(summary), _SUMMARY_NOISE_PER_ROW / math.sqrt(table.n)
         others.append(found._replace(path=f"summaries, then {found.path}", noise=noise))
     return functools.reduce(_plainer, others, calibrated(model, table))

@@ -1,12 +1,12 @@
 """A density for the numbers within each combination of labels."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from mutuality.arrays import Floats, Integers
 from mutuality.estimators.auto.table import GIVEN, Table
+from mutuality.lazy import cached_property
 from mutuality.numerics.densities.mixture import COST_PER_PARAMETER, Mixture, fit_mixture
 from mutuality.numerics.tallies import combine
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from mutuality.arrays import Floats, Integers
 from mutuality.data.scale import robust_spread
 from mutuality.estimators.counts import Counts
 from mutuality.estimators.finding import Finding
+from mutuality.lazy import cached_property
 from mutuality.numerics.column import Column, reordered, sort_column
 from mutuality.numerics.neighbours import Theiler
 from mutuality.numerics.scores import normal_scores

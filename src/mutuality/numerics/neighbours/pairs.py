@@ -1,4 +1,4 @@
-"""KSG on many pairs of short columns in one call, so that Python does not set the pace."""
+"""Neighbour counts for many pairs of short columns in one call, so that Python sets no pace."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,6 @@ import numpy as np
 
 from mutuality.arrays import Flags, Floats, Integers, Rows
 from mutuality.numerics.column import Column
-from mutuality.numerics.digamma import add_digamma, digamma
 from mutuality.numerics.jit import kernel
 from mutuality.numerics.neighbours.line import count_sorted
 from mutuality.numerics.neighbours.plane import lay_out, search_strips, strips_shape
@@ -25,20 +24,22 @@ def stack(columns: Sequence[Column]) -> Stack:
     return Stack(*map(np.array, zip(*columns, strict=True)))
 
 
-def pair_terms(columns: Stack, pairs: Integers, ks: Sequence[int]) -> Floats:
-    """Pointwise KSG as (pair, k, row), or NaN for a pair whose shape needs a tree."""
+def count_margins(columns: Stack, pairs: Integers, ks: Sequence[int]) -> tuple[Integers, Flags]:
+    """The rows of each margin within the k-th joint distance, as (margin, pair, k, row).
+
+    The flags mark the pairs that are left uncounted, since their shape needs a tree.
+    """
     n = columns.values.shape[1]
-    terms, shape = np.empty((len(pairs), len(ks), n)), strips_shape(n, ks[-1])
-    terms[:] = [[digamma(k) + digamma(n)] for k in ks]
+    counts, shape = np.empty((2, len(pairs), len(ks), n), np.int64), strips_shape(n, ks[-1])
     strips = np.empty(shape), np.empty(shape), np.empty(shape, np.uint32)
     gave_up = np.zeros((len(pairs), 1), np.bool_)
-    _subtract_margins(*columns, pairs, np.array(ks, np.int64), *strips, gave_up, terms)
-    terms[gave_up.ravel()] = np.nan
-    return terms
+    _count_each(*columns, pairs, np.array(ks, np.int64), *strips, gave_up, counts)
+    counts[:, gave_up.ravel()] = 1
+    return counts, gave_up.ravel()
 
 
 @kernel
-def _subtract_margins(
+def _count_each(
     values: Floats,
     order: Rows,
     ascending: Floats,
@@ -48,12 +49,11 @@ def _subtract_margins(
     ys: Floats,
     rows: Rows,
     gave_up: Flags,
-    terms: Floats,
+    counts: Integers,
 ) -> None:
     n = values.shape[1]
-    radii, counts = np.empty((len(ks), n)), np.empty((len(ks), n), np.int64)
-    # Numba would compile each callee anew for a literal False, 0 or -1.
-    euclidean, start, sign = n < 0, n - n, n - n - 1
+    radii = np.empty((len(ks), n))
+    euclidean, start = n < 0, n - n  # see `kernel`
     for pair in range(len(pairs)):
         x, y = pairs[pair, 0], pairs[pair, 1]
         lay_out(values[x], order[x], ascending[x], order[y], ascending[y], xs, ys, rows)
@@ -72,6 +72,5 @@ def _subtract_margins(
             len(xs),
         )
         if not gave_up[pair, 0]:
-            for column in (x, y):
-                count_sorted(ascending[column], order[column], radii, counts, start, n)
-                add_digamma(terms[pair], sign, counts)
+            count_sorted(ascending[x], order[x], radii, counts[0, pair], start, n)
+            count_sorted(ascending[y], order[y], radii, counts[1, pair], start, n)

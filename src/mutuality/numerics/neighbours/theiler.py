@@ -1,11 +1,11 @@
 """Theiler's (1986) window: rows that are close in time do not count as neighbours."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from mutuality.arrays import Floats, Integers, Rows
+from mutuality.lazy import cached_property
 from mutuality.numerics.column import Space
 from mutuality.numerics.jit import inlined, kernel
 from mutuality.numerics.lanes import LANES, Lanes, broadcast, load, store, where

@@ -14,6 +14,7 @@ from mutuality.parallel import Workers
 Scatter: TypeAlias = Literal["classical", "mcd", "mve"]
 
 _REWEIGHTING_TAIL = 0.025
+_MOST_SEARCHED = 50_000  # rows; the reweighting uses all, and settles the precision
 
 
 class SingularScatterError(ValueError):
@@ -29,7 +30,7 @@ def fit_scatter(
     """
     if method != "classical":
         search = search_mcd if method == "mcd" else search_mve
-        points = _reweight(points, *search(points, rng, workers))
+        points = _reweight(points, *search(points[:, :_MOST_SEARCHED], rng, workers))
     return _moments(points)
 
 

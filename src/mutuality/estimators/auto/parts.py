@@ -1,0 +1,35 @@
+"""Measures a very long sample in random parts, which keeps time linear and memory small."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from mutuality.data.sample import Sample
+from mutuality.estimators.finding import Finding, total
+
+_ROWS_PER_PART = 1_000_000  # at least; the bias that more rows would remove is gone by then
+_ROWS_PER_LEVEL = 50  # that a part must keep of a column's categories, on average
+
+
+def in_parts(measure: Callable[[Sample], Finding], sample: Sample) -> Finding:
+    if sample.n < 2 * _ROWS_PER_PART:
+        return measure(sample)
+    levels = [len(one.levels.counts) for one in sample.origins if one.levels and one.is_category]
+    count = sample.n // max(_ROWS_PER_PART, _ROWS_PER_LEVEL * math.prod(levels))
+    if count < 2:
+        return measure(sample)
+    # A row's part follows from its ranks, so that the order of rows and columns does not matter.
+    by_rank = np.random.default_rng(sample.seed).integers(2**32, size=sample.n, dtype=np.uint32)
+    part_of = np.zeros(sample.n, np.uint32)
+    for column in sample.joint:
+        part_of[column.order] += by_rank
+    part_of //= 2**32 // count + 1
+    local, findings = np.empty(sample.n), []
+    for part in range(count):
+        rows = np.flatnonzero(part_of == part).astype(np.uint32)
+        found = measure(sample.take(rows))
+        local[rows] = found.local
+        findings.append(found._replace(local=local[:0]))
+    whole = total(findings)
+    return whole._replace(local=local, noise=whole.noise / count, leaning=whole.leaning / count)
