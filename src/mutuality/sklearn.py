@@ -82,6 +82,8 @@ def _scores(
 ) -> Floats:
     if len(np.shape(X)) != 2 or np.shape(y)[1:] not in ((), (1,)):
         raise ValueError("X must have two axes and y one. For one feature, use X.reshape(-1, 1)")
+    if 0 in np.shape(X):
+        raise ValueError(f"X is empty: its shape is {np.shape(X)}")
     is_sparse = sparse.issparse(X)
     columns: Any = sparse.csc_array(X) if is_sparse else _columns(X)
     count = columns.shape[1] if is_sparse else len(columns)

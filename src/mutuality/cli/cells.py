@@ -112,7 +112,7 @@ def _plain_numbers(cells: list[str], decimal: str | None, markers: list[str]) ->
         cells = ["nan" if cell in blank else cell for cell in cells]
     if decimal == ",":
         cells = [cell.replace(".", "?").replace(",", ".") for cell in cells]
-    numbers = np.array(cells, np.float64)
+    numbers = np.fromiter(map(float, cells), np.float64, len(cells))
     numbers[np.isin(numbers, sentinels(markers))] = np.nan
     return numbers
 

@@ -1,6 +1,5 @@
 """Splits an array, list, series or table into named NumPy columns."""
 
-import math
 import sys
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -11,6 +10,8 @@ from mutuality import limits
 from mutuality.data.values import is_missing
 
 Columns: TypeAlias = list[tuple[object, Any]]  # each column's name, number or None, and its cells
+
+_KINDS = {"S": "text", "U": "text", "T": "text", "M": "dates", "m": "durations", "O": "any"}
 
 
 def split_columns(data: Any, role: str) -> tuple[Columns, Any]:
@@ -35,6 +36,8 @@ def split_columns(data: Any, role: str) -> tuple[Columns, Any]:
 
 def require_size(rows: int, columns: int, role: str) -> None:
     """That there is room to read the columns as floats."""
+    if rows * columns <= limits.COLUMNS:
+        return
     limits.require_at_most(limits.ROWS, rows, "rows", role)
     limits.require_at_most(limits.COLUMNS, columns, "columns", role)
     limits.require_memory(8 * rows * columns, f"reading {role}")
@@ -52,11 +55,12 @@ def concatenated(parts: list[Any], role: str) -> Any:
         ]
     if any(table.keys() != tables[0].keys() for table in tables):
         raise ValueError(f"the parts of {role} have different columns")
-    if any(
-        len({table[name].dtype.kind in "SU" for table in tables if table[name].dtype != object}) > 1
-        for name in tables[0]
-    ):
-        raise ValueError(f"{role} mix text with numbers in one column")
+    for name in tables[0]:
+        kinds = {_KINDS.get(table[name].dtype.kind, "numbers") for table in tables} - {"any"}
+        if len(kinds) > 1:
+            raise ValueError(
+                f"{role} mix {' with '.join(sorted(kinds, reverse=True))} in one column"
+            )
     join: Any = np.ma.concatenate
     return {name: join([table[name] for table in tables]) for name in tables[0]}
 
@@ -89,10 +93,12 @@ def _array_columns(data: Any, role: str) -> Columns:
         raise TypeError(f"{role} must be an array, list, series or table, not {kind}")
     if array.ndim > 2:
         raise ValueError(f"{role} has {array.ndim} axes; expected rows, or rows by columns")
-    limits.require_at_most(limits.COLUMNS, math.prod(array.shape[1:]), "columns", role)
     if array.dtype.names:
         return [(name, array[name].ravel()) for name in array.dtype.names]
-    return [(None, array)] if array.ndim == 1 else list(enumerate(array.T))
+    if array.ndim == 1:
+        return [(None, array)]
+    limits.require_at_most(limits.COLUMNS, array.shape[1], "columns", role)
+    return list(enumerate(array.T))
 
 
 def _pandas_cells(series: Any) -> Any:
@@ -111,8 +117,9 @@ def _frame_columns(data: Any) -> Columns:
     for series in [frame] if isinstance(frame, nw.Series) else frame.iter_columns():
         dtype = series.dtype
         if isinstance(dtype, (nw.Categorical, nw.Enum)):
-            labels = [None if is_missing(label) else str(label) for label in series.to_list()]
-            cells = np.array(labels, object)
+            labels = series.to_list()
+            texts = {label: str(label) for label in set(labels) if not is_missing(label)}
+            cells = np.fromiter(map(texts.get, labels), object, len(labels))
         elif isinstance(dtype, nw.Datetime) and dtype.time_zone:
             cells = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
         else:

@@ -1,5 +1,6 @@
 """Finds the rows on which every variable has a value."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from mutuality.arrays import Flags
 from mutuality.data.variables import Variable
+from mutuality.numerics.moments import mean
 
 NanPolicy: TypeAlias = Literal["omit", "raise"]
 
@@ -17,8 +19,7 @@ def complete_rows(
     """Which rows have no missing value, or None if all are complete."""
     complete = None
     for variable in variables:
-        finite = np.isfinite(variable.values)
-        if np.count_nonzero(finite) == len(finite):
+        if math.isfinite(mean(variable.values)) or (finite := np.isfinite(variable.values)).all():
             continue
         if (infinite := np.isinf(variable.values)).any():
             raise ValueError(

@@ -74,7 +74,7 @@ def require_room(rows: int, dimensions: int) -> None:
     """For one estimate."""
     limits.require_at_most(limits.DIMENSIONS, dimensions, "columns", "one estimate")
     needed = _LEAST_BYTES_PER_VALUE * rows * dimensions
-    limits.require_memory(needed, f"an estimate on {rows:,} rows by {dimensions:,} columns")
+    limits.require_memory(needed, "one estimate")
 
 
 def prepare_variables(
@@ -88,7 +88,7 @@ def prepare_variables(
     """For columns that are read already. `handling` must be checked."""
     seed, serial = handling.rng, handling.serial
     assert isinstance(seed, int)
-    has_y = any(variable.role == "y" for variable in variables)
+    has_y = "y" in [variable.role for variable in variables]
     used = complete_rows(variables, handling.nan_policy, notes)
     _require_rows(variables, used, estimator)
     entries = sort_entries(variables, used, workers)
@@ -190,13 +190,14 @@ def _timing(
 def _fill(sample: Sample, entries: list[Entry], scale: Scale, n: int) -> list[Floats | float]:
     """Put the rescaled columns into the sample, and return their `log_units`."""
     # If the numbers keep their units, categories are spaced in those.
-    numbers = (one.column for one in entries if not one.variable.is_category)
-    spacing = max(map(robust_spread, numbers), default=1.0) if scale == "none" else None
+    numbers = [one.column for one in entries if scale == "none" and not one.variable.is_category]
 
     def rescaled(entry: Entry) -> tuple[Column, Floats | float]:
         if not entry.variable.is_category:
             return rescale(entry.column, scale, sample.seed, entry.variable.label)
-        return entry.column if spacing is None else sort_column(entry.column.values * spacing), 0.0
+        if not numbers:
+            return entry.column, 0.0
+        return sort_column(entry.column.values * max(map(robust_spread, numbers))), 0.0
 
     log_units = []
     columns = sample.workers.map(rescaled, entries, n * _RESCALE_SECONDS_PER_ROW)

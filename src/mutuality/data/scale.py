@@ -7,6 +7,7 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.numerics.column import Column, reordered
+from mutuality.numerics.jit import kernel
 
 Scale: TypeAlias = Literal["robust", "std", "rank", "none"]
 
@@ -55,8 +56,15 @@ def rescale(column: Column, scale: Scale, seed: int, label: str) -> tuple[Column
         return column._replace(values=column.values.copy()), 0.0  # it may outlive the call
     if scale == "std":
         unit *= float(np.std(column.ascending / unit))  # squaring raw values could overflow
-    ascending = np.divide(column.ascending, unit, out=column.ascending)
-    return Column(column.values / unit, column.order, ascending), math.log(unit)
+    values = np.empty(len(column.values))
+    _divide(column.values, column.ascending, unit, values)
+    return Column(values, column.order, column.ascending), math.log(unit)
+
+
+@kernel
+def _divide(values: Floats, ascending: Floats, unit: float, out: Floats) -> None:
+    for row in range(len(values)):
+        out[row], ascending[row] = values[row] / unit, ascending[row] / unit
 
 
 def _ranks(column: Column, seed: int) -> tuple[Column, Floats]:

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import repeat
 from numbers import Real
 from typing import Any
 
@@ -62,7 +63,7 @@ def _objects_as_floats(cells: Sequence[Any], label: str, is_category: bool) -> t
         distinct.sort(key=str)
         codes, is_category = np.arange(len(distinct), dtype=np.float64), True
     code_of = dict(zip(distinct, codes.tolist(), strict=True))
-    return np.array([code_of.get(cell, np.nan) for cell in cells], np.float64), is_category
+    return np.fromiter(map(code_of.get, cells, repeat(np.nan)), np.float64, len(cells)), is_category
 
 
 def _seconds(times: list[Any], label: str) -> Floats:

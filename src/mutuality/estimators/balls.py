@@ -1,5 +1,6 @@
 """Densities from the number of points in a ball, shared by the nearest-neighbour estimators."""
 
+import functools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias, get_args
@@ -34,20 +35,19 @@ def information_terms(
     joint, theiler = sample.joint, sample.theiler
     radii = kth_distances(joint, ks, norm, sample.workers, theiler)
     constant = 0.0 if sample.given else _log_number(sample.n, form)
-    constant -= _log_volume(len(joint), 1.0, norm)
-    margins = [
-        (sign, axes, 1.0 if norm == "max" else math.sqrt((len(axes) + 2) / (len(joint) + 2)))
-        for sign, axes in sample.margins
-    ]
-    for sign, axes, shrinkage in margins:
-        constant += sign * _log_volume(len(axes), shrinkage, norm)
 
-    def count(axes: list[int], shrinkage: float) -> Integers:
-        space, reach = [joint[axis] for axis in axes], radii if norm == "max" else radii * shrinkage
+    def counts(axes: list[int]) -> Integers:
+        space = [joint[axis] for axis in axes]
+        reach = radii if norm == "max" else radii * _shrinkage(len(axes), len(joint))
         return count_within(space, reach, norm, sample.workers, theiler, boundary=form == "log")
 
-    counts = ((sign, count(axes, shrinkage)) for sign, axes, shrinkage in margins)
-    terms = _from_counts(counts, ks, 1, sample.n, constant, form)
+    margins = sample.margins
+    if norm != "max":  # cubes of one radius have volumes that cancel
+        constant -= _log_volume(len(joint), 1.0, norm)
+        for sign, axes in margins:
+            constant += sign * _log_volume(len(axes), _shrinkage(len(axes), len(joint)), norm)
+    counted = ((sign, counts(axes)) for sign, axes in margins)
+    terms = _from_counts(counted, ks, 1, radii.shape[1], constant, form)
     if theiler and not sample.given:
         terms += _log_share_left(theiler)
     return terms, radii
@@ -100,12 +100,17 @@ def entropy_terms(
     return len(space) * np.log(radii) + (_log_volume(len(space), 1.0, norm) - log_shares), radii
 
 
+def _shrinkage(dimensions: int, of_joint: int) -> float:
+    return math.sqrt((dimensions + 2) / (of_joint + 2))
+
+
 def _log_share_left(theiler: Theiler) -> Floats:
     return np.log1p(-np.arange(theiler.left_out.max() + 1) / len(theiler.times)).take(
         theiler.left_out
     )
 
 
+@functools.lru_cache
 def _log_number(count: int, form: Form) -> float:
     return digamma(int(count)) if form == "digamma" else math.log(count)
 

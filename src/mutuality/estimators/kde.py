@@ -86,8 +86,8 @@ class KDE(Estimator):
         )
         width = factor * (4 / ((dimensions + 2) * n)) ** (1 / (dimensions + 4))
         bandwidth = width * cholesky(covariance[np.ix_(axes, axes)])
-        points = np.array([column.values for column in sample.space(axes)])
-        sums = gaussian_sums(whiten(points, bandwidth), sample.workers)
+        points = whiten(np.array([column.values for column in sample.space(axes)]), bandwidth)
+        sums = gaussian_sums(points, sample.workers)
         log_volume = np.log(bandwidth.diagonal()).sum() + dimensions / 2 * math.log(2 * math.pi)
         return np.asarray(np.log(sums / n) - log_volume)
 

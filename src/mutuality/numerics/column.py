@@ -38,8 +38,8 @@ def sort_column(values: Floats) -> Column:
     tagged.sort()
     if _untag(values, row_bits, tagged, bits, order):
         return Column(values, order, tagged)
-    order = values.argsort().astype(np.uint32)
-    return Column(values, order, values[order])
+    order[:] = values.argsort()
+    return Column(values, order, values.take(order, out=tagged, mode="clip"))
 
 
 def reordered(ascending: Floats, order: Rows) -> Column:

@@ -17,6 +17,8 @@ from mutuality.estimators.auto.steps import information
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding, PairMeasure
 from mutuality.numerics.column import Column
+from mutuality.numerics.jit import kernel
+from mutuality.numerics.moments import mean
 from mutuality.parallel import serial_blas
 
 _FEW_ROWS = 5000
@@ -38,7 +40,8 @@ class Auto(Estimator):
         is_too_small_for_blas_threads = len(sample.origins) == 2 and sample.n < _FEW_ROWS
         with nullcontext() if is_too_small_for_blas_threads else serial_blas:
             found = in_parts(_information, sample)
-        return found._replace(local=_raised(found.local), path=found.path or "no linked columns")
+        _raise_to_floor(found.local[None])
+        return found if found.path else found._replace(path="no linked columns")
 
     def for_pairs(self, columns: Sequence[Column]) -> PairMeasure | None:
         if not (settle := for_pairs(columns)):
@@ -46,7 +49,8 @@ class Auto(Estimator):
 
         def measure(pairs: Integers) -> tuple[Floats, Floats]:
             local, noises = settle(pairs)
-            return _raised(local), noises
+            _raise_to_floor(local)
+            return local, noises
 
         return measure
 
@@ -62,8 +66,11 @@ def _information(sample: Sample) -> Finding:
     return found._replace(local=local)
 
 
-def _raised(local: Floats) -> Floats:
-    """A balanced design is more even than chance, and would come out far below zero."""
-    n = local.shape[-1]
-    shortfall = -_LOWEST / math.sqrt(n) - local.sum(axis=-1, keepdims=True) / n
-    return np.asarray(local + np.maximum(shortfall, 0))
+@kernel
+def _raise_to_floor(local: Floats) -> None:
+    """Of (pair, row). A balanced design is more even than chance, and would be far below zero."""
+    n = local.shape[1]
+    for pair in range(len(local)):
+        shortfall = max(-_LOWEST / math.sqrt(n) - mean(local[pair]), 0.0)
+        for row in range(n):
+            local[pair, row] += shortfall

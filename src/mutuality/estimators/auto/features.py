@@ -9,8 +9,8 @@ from mutuality.arrays import Floats, Integers, Rows
 from mutuality.data.canonical import canonical_order
 from mutuality.data.levels import Levels, find_levels
 from mutuality.data.sample import Origin, Sample
-from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y
-from mutuality.numerics.column import Column, sort_column
+from mutuality.estimators.auto.table import GIVEN, Draws, Feature, Table, X, Y
+from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, sort_column
 from mutuality.numerics.tallies import combine, tally
 
 # A column's labels, if any, and whether they say all there is to say about it.
@@ -26,11 +26,13 @@ _LONE_ROWS = 0.03  # the share alone in their cell, up to which a table can simp
 def build_table(sample: Sample) -> tuple[Table, Rows]:
     """The table, in an order that only the data decides, and the sample's row at each place."""
     joint = sample.joint
-    order = canonical_order([find_levels(column) for column in joint])
+    order = canonical_order(
+        sample.workers.map(find_levels, joint, sample.n * SORT_SECONDS_PER_ROW / 4)
+    )
     rows = order.rows.order
     place_of = np.empty_like(rows)
     place_of[rows] = np.arange(sample.n)
-    rng = np.random.default_rng(sample.seed ^ order.fingerprint)
+    draws = Draws(sample.seed ^ order.fingerprint)
 
     x, y, given = (sorted(axes, key=order.turns.__getitem__) for axes in sample.axes)
     if y and order.turns[y[0]] < order.turns[x[0]]:
@@ -48,11 +50,10 @@ def build_table(sample: Sample) -> tuple[Table, Rows]:
                 features.append(Feature(role, numbers, None, unspread, axis))
             else:
                 codes = codes.take(rows)
-                filled = None if is_whole else _fill(numbers, codes, rng)
+                filled = None if is_whole else _fill(numbers, codes, draws.rng)
                 features.append(Feature(role, filled, codes, unspread, axis))
-    return Table(
-        features, sample.n, rng, sample.workers, sample.theiler and sample.theiler.take(rows)
-    ), rows
+    theiler = sample.theiler and sample.theiler.take(rows)
+    return Table(features, sample.n, draws, sample.workers, theiler), rows
 
 
 def _choose_labels(sample: Sample) -> list[_Labels]:

@@ -1,8 +1,9 @@
 """What nearest neighbours see in a table, and how far to trust it over a model."""
 
 import math
-import operator
 from collections.abc import Sequence
+
+import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
@@ -29,7 +30,7 @@ def ksg(table: Table, ks: Sequence[int], like: Table | None = None) -> Floats:
     A column is used raw if it is evenly filled (or that of `like` is), else as normal scores.
     """
     columns = [
-        standardised(column) if is_even(guide) else table.scores[axis]
+        standardised(column) if is_even(guide.ascending) else table.scores[axis]
         for axis, (column, guide) in enumerate(
             zip(table.columns, (like or table).columns, strict=True)
         )
@@ -45,11 +46,14 @@ def ksg(table: Table, ks: Sequence[int], like: Table | None = None) -> Floats:
     return information_terms(sample, ks, "max", "digamma")[0]
 
 
-def is_even(column: Column) -> bool:
+@kernel
+def is_even(ascending: Floats) -> bool:
     """Scores would stretch the edges of a bounded column, and blur a tight relation."""
-    deciles = [column.ascending.item((len(column.values) - 1) * tenth // 10) for tenth in range(11)]
-    widths = list(map(operator.sub, deciles[1:], deciles))
-    return bool(max(widths) < _UNEVEN * min(widths))
+    last, narrowest, widest = len(ascending) - 1, np.inf, 0.0
+    for tenth in range(10):
+        width = ascending[last * (tenth + 1) // 10] - ascending[last * tenth // 10]
+        narrowest, widest = min(narrowest, width), max(widest, width)
+    return widest < _UNEVEN * narrowest
 
 
 def line_entropy(column: Column, table: Table) -> Floats:

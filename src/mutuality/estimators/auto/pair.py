@@ -53,7 +53,7 @@ def for_pairs(columns: Sequence[Column]) -> PairMeasure | None:
     ranks = np.array([find_levels(column).of_row for column in columns])
     # Each column has one view for when it is first in its pair, and one for when it is second.
     scores = [normal_scores(column, turn) for turn in (0, 1) for column in columns]
-    raw = [standardised(column) if is_even(column) else None for column in columns]
+    raw = [standardised(column) if is_even(column.ascending) else None for column in columns]
     views = stack([own or scored for own, scored in zip(raw * 2, scores, strict=True)])
     score_values = np.array([column.values for column in scores])
     is_heap = np.array([_is_one_heap(column) for column in columns] * 2)
@@ -70,9 +70,15 @@ def for_pairs(columns: Sequence[Column]) -> PairMeasure | None:
 
 def _is_one_heap(column: Column) -> bool:
     """Ranks would hide what goes on inside a small, far-off cluster."""
-    edge = int(_OUTLIERS * len(column.values))
-    inner = column.ascending[edge : len(column.values) - edge]
-    return bool((inner[1:] - inner[:-1]).max() < _WIDE_GAP * robust_spread(column))
+    return _widest_inner_gap(column.ascending) < _WIDE_GAP * robust_spread(column)
+
+
+@kernel
+def _widest_inner_gap(ascending: Floats) -> float:
+    edge, widest = int(_OUTLIERS * len(ascending)), 0.0
+    for place in range(edge + 1, len(ascending) - edge):
+        widest = max(widest, ascending[place] - ascending[place - 1])
+    return widest
 
 
 @kernel

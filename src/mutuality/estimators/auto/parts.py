@@ -1,6 +1,7 @@
 """Measures a very long sample in random parts, which keeps time linear and memory small."""
 
 import math
+import statistics
 from collections.abc import Callable
 
 import numpy as np
@@ -21,9 +22,10 @@ def in_parts(measure: Callable[[Sample], Finding], sample: Sample) -> Finding:
         return measure(sample)
     # A row's part follows from its ranks, so that the order of rows and columns does not matter.
     by_rank = np.random.default_rng(sample.seed).integers(2**32, size=sample.n, dtype=np.uint32)
-    part_of = np.zeros(sample.n, np.uint32)
+    part_of, by_row = np.zeros((2, sample.n), np.uint32)
     for column in sample.joint:
-        part_of[column.order] += by_rank
+        by_row[column.order] = by_rank
+        part_of += by_row
     part_of //= 2**32 // count + 1
     local, findings = np.empty(sample.n), []
     for part in range(count):
@@ -32,4 +34,5 @@ def in_parts(measure: Callable[[Sample], Finding], sample: Sample) -> Finding:
         local[rows] = found.local
         findings.append(found._replace(local=local[:0]))
     whole = total(findings)
-    return whole._replace(local=local, noise=whole.noise / count, leaning=whole.leaning / count)
+    path = statistics.mode(found.path for found in findings)
+    return Finding(local, path, whole.lower_bound, whole.noise / count, whole.leaning / count)

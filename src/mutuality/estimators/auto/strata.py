@@ -12,6 +12,7 @@ from mutuality.numerics.tallies import combine
 
 _MOST_LEVELS = 512  # of x or of y; rarer ones are pooled, and left to the neighbours
 _MOST_STRATA, _MOST_OWN_FITS = 4000, 40
+_MANY_COMPONENTS, _NODES, _TAIL = 100, 1000, 100  # the outermost rows are all nodes
 _ROWS_PER_DIMENSION = 3  # for a stratum to get a density of its own
 
 
@@ -61,7 +62,7 @@ class Stratified:
             is_member[self.strata.of_row[rows]] = True
             weights, means, covariances = (field[is_member[stratum_of]] for field in everything)
             mixture = Mixture(weights / len(rows), means, covariances)
-            log_densities[rows] = mixture.log_density(points.take(rows, axis=1), axes)
+            log_densities[rows] = _log_density(mixture, points.take(rows, axis=1), axes)
         return log_densities
 
     def sample(self, n: int, rng: np.random.Generator) -> Floats:
@@ -111,6 +112,18 @@ def fit_stratified(strata: Strata, points: Floats, rng: np.random.Generator) -> 
         if strata.sizes[stratum] >= _ROWS_PER_DIMENSION * (len(points) + 3)
     }
     return [Stratified(strata, shared, shifts, fits) for fits in ({}, own)[: 1 + bool(own)]]
+
+
+def _log_density(mixture: Mixture, points: Floats, axes: list[int]) -> Floats:
+    """Along one axis, hundreds of strata are evaluated at quantiles and interpolated."""
+    step = points.shape[1] // _NODES
+    if len(axes) > 1 or step < 2 or len(mixture.weights) < _MANY_COMPONENTS:
+        return mixture.log_density(points, axes)
+    order = points[axes[0]].argsort()
+    nodes = points.take(
+        np.concatenate([order[:_TAIL], order[_TAIL:-_TAIL:step], order[-_TAIL:]]), 1
+    )
+    return np.asarray(np.interp(points[axes[0]], nodes[axes[0]], mixture.log_density(nodes, axes)))
 
 
 def _centred(strata: Strata, points: Floats, shifts: Floats) -> Floats:

@@ -31,6 +31,7 @@ def sums(points: Floats, workers: Workers) -> Floats:
     tiles = (cells / _TILE).astype(np.int64)
     stride = tiles[1].max() + 2  # one spare, so that no row of tiles runs into the next
     by_tile = sort_column((tiles[0] * stride + tiles[1]).astype(np.float64))
+    del tiles
     keys = by_tile.ascending
     bounds = np.flatnonzero(np.diff(keys, prepend=-1, append=np.inf))
     rows_of_tiles = keys[bounds[:-1], None] + [-stride, 0, stride]

@@ -18,7 +18,8 @@ from mutuality.numerics.neighbours.theiler import Theiler, unless_close
 from mutuality.numerics.tree import extend
 from mutuality.parallel import Workers
 
-_PATIENCE = 16  # in multiples of the usual work; by then a tree is faster
+_PATIENCE = 3  # in multiples of the usual work; by then a tree is faster
+_SPARE_STRIPS = 4  # the outermost strips are slow on any shape
 
 
 def find_distances(
@@ -110,7 +111,7 @@ def search_strips(
 ) -> None:
     strips, strip_size = len(ys), ys.shape[1] - 2 * LANES
     nearest = np.empty((ks[-1], LANES))
-    steps_left = _PATIENCE * (ks[-1] + LANES) * (stop - start) * strip_size // LANES
+    steps_left = _PATIENCE * (ks[-1] + LANES) * (stop - start + _SPARE_STRIPS) * strip_size // LANES
     for home in range(start, stop):
         if steps_left < 0 or gave_up[0]:
             gave_up[0] = True
