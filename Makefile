@@ -1,7 +1,7 @@
 # Each target builds the virtual environment that it needs, under .venv/.
 PYTHON ?= python3
 
-.PHONY: example test lint speed papers accuracy significance coupling
+.PHONY: example test lint docs bounds oldest speed scaling interfaces papers accuracy significance coupling
 
 example: .venv/run/ready
 	.venv/run/bin/mutuality rank examples/penguins.csv --target sex --test
@@ -13,6 +13,23 @@ lint: .venv/lint/ready
 	.venv/lint/bin/ruff check .
 	.venv/lint/bin/ruff format --check .
 	.venv/lint/bin/mypy
+
+docs: .venv/docs/ready
+	.venv/docs/bin/mkdocs build --strict
+
+# Bounds are checked only in kernels that are compiled afresh, so these get a cache of their own.
+bounds: .venv/test/ready
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/bounds EXTREME_EXAMPLES=1000 .venv/test/bin/pytest -q
+
+# The tests on a built wheel, with the oldest version of every dependency that it declares.
+oldest:
+	$(PYTHON) -m venv --clear .venv/oldest
+	.venv/oldest/bin/pip install --quiet --disable-pip-version-check '.[test]' \
+		$$(sed -n '/^dependencies/,/^sklearn/s/.*"\(.*\)>=\(.*\)".*/\1==\2.*/p' pyproject.toml)
+	.venv/oldest/bin/pytest -q tests
+
+scaling interfaces: .venv/benchmarks/ready
+	.venv/benchmarks/bin/python -m benchmarks.$@
 
 speed: .venv/benchmarks/ready build/beyond-normal/ready
 	.venv/benchmarks/bin/python -m benchmarks.speed

@@ -30,6 +30,12 @@ def run_all(jobs):
         return {title: [future.result() for future in batch] for title, batch in futures.items()}
 
 
+def duration(seconds):
+    if seconds >= 999.5:
+        return f"{seconds:,.0f} s"
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+
+
 def print_table(header, rows):
     print()
     for cells in itertools.chain([header, ["---"] * len(header)], rows):

@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks import contenders as call
 from benchmarks.contenders import in_python, in_r
-from benchmarks.report import print_table
+from benchmarks.report import duration, print_table
 from benchmarks.sets import beyond_normal, held_out
 from benchmarks.sets.unrelated import autoregressive
 
@@ -59,6 +59,16 @@ def table_jobs():
     name = "All pairs of 100 columns, n = 2,000"
     yield Job(f"{name}, KSG", draw, 1, ksg, peers, 35, "parmigene", 5, rounds=1)
     yield Job(f"{name}, default", draw, 1, call.our_matrix, peers, 5, rounds=1)
+    name = "All pairs of 40 rounded columns, n = 2,000, default"
+    yield Job(
+        name,
+        lambda rng: np.round(table(40, 2000, rng), 2),
+        1,
+        call.our_matrix,
+        peers,
+        None,
+        rounds=1,
+    )
     name, peers = "Ranking 50 columns, n = 100,000, default", {"scikit-learn": call.sklearn_ranking}
     yield Job(name, partial(table, 51, 100_000), 1, call.our_ranking, peers, 5, rounds=1)
 
@@ -86,6 +96,8 @@ def jobs():
     vectors = {"tigramite": call.tigramite_ksg}
     conditions = vectors | {"ennemi": call.ennemi_ksg}
     scalars = conditions | {"scikit-learn": call.sklearn_ksg}
+    for name, ours in [("KSG", call.our_ksg), ("Default", call.our_default)]:
+        yield Job(f"{name}, two scalars, n = 100", partial(pair, 100), 100, ours, scalars, 1)
     for n, repeats, over_python, over_r in [
         (10**3, 100, 15, 3),
         (10**5, 5, 30, 8),
@@ -110,7 +122,7 @@ def jobs():
         yield Job(name, partial(pair, n), repeats, call.our_mcd, peers, None, "robustbase", 2)
 
 
-def default_over_shapes(n, repeats, rng):
+def default_over_shapes(n, repeats, rng, targets=(3, 0.5)):
     """One row for the total over all shapes, and one for the shape that suits us least."""
     peers = {"ennemi": call.ennemi_ksg, "scikit-learn": call.sklearn_ksg}
     by_shape = {}
@@ -122,8 +134,10 @@ def default_over_shapes(n, repeats, rng):
     worst = min(
         by_shape, key=lambda s: min(by_shape[s][p] for p in peers) / by_shape[s]["mutuality"]
     )
-    yield cells(f"Default, {len(by_shape)} scalar shapes in total, n = {n:,}", totals, peers, 3)
-    yield cells(f"Default, the slowest of them ({worst})", by_shape[worst], peers, 0.5)
+    yield cells(
+        f"Default, {len(by_shape)} scalar shapes in total, n = {n:,}", totals, peers, targets[0]
+    )
+    yield cells(f"Default, the slowest of them ({worst})", by_shape[worst], peers, targets[1])
 
 
 def scalar_shapes(rng):
@@ -177,12 +191,6 @@ def measure(job, rng, average=np.median):
     return {name: float(average(times)) for name, times in seconds.items()}
 
 
-def duration(seconds):
-    if seconds >= 999.5:
-        return f"{seconds:,.0f} s"
-    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
-
-
 def ratio(times, target):
     verdict = "" if target is None else f" ({target}×{', missed' if times < target else ''})"
     return f"**{times:.{0 if times >= 20 else 1 if times >= 4 else 2}f}×**{verdict}"
@@ -202,6 +210,7 @@ def rows(word, rng):
         if word in job.name:
             yield cells(job.name, measure(job, rng), *job[4:-1])
     if word in "Default shapes":
+        yield from default_over_shapes(100, 10, rng, (1, 1))
         yield from default_over_shapes(1000, 10, rng)
         yield from default_over_shapes(100_000, 1, rng)
     if word in "Wide table":

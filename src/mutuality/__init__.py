@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mutuality import datasets, estimators
     from mutuality.compiling import warmup
-    from mutuality.measures import entropy, mutual_info
-    from mutuality.multivariate import divergence, total_correlation
+    from mutuality.measures.divergence import divergence
+    from mutuality.measures.entropy import entropy
+    from mutuality.measures.information import mutual_info, total_correlation
     from mutuality.results import Divergence, Estimate, IndependenceTest, MutualInfo
     from mutuality.significance import independence_test
     from mutuality.tables.matrix import pairwise, rank_features
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
         transfer_entropy,
     )
 
-__version__ = "0.1.0.dev0"
+__version__ = "0.1.0"
 __all__ = [
     "Divergence",
     "Estimate",
@@ -52,8 +53,9 @@ __all__ = [
 
 _MEMBERS = {
     "compiling": ("warmup",),
-    "measures": ("entropy", "mutual_info"),
-    "multivariate": ("divergence", "total_correlation"),
+    "measures.divergence": ("divergence",),
+    "measures.entropy": ("entropy",),
+    "measures.information": ("mutual_info", "total_correlation"),
     "results": ("Divergence", "Estimate", "IndependenceTest", "MutualInfo"),
     "significance": ("independence_test",),
     "tables.matrix": ("pairwise", "rank_features"),

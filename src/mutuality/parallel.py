@@ -24,7 +24,7 @@ _SECONDS_WORTH_THREADS = 0.7e-3  # what starting and waking a pool costs
 _SECONDS_PER_CHUNK = 0.05  # short enough that Ctrl-C is answered at once
 _CHUNKS_PER_WORKER = 4  # evens out chunks of unequal cost
 _ROWS_WORTH_THREADS = 2000  # an estimate on fewer is mostly Python, and threads fight for the GIL
-_MOST_THREADS = 256
+_MOST_THREADS = 256  # whatever is asked for, as each holds a stack
 
 _open_calls: set["Workers"] = set()  # in all of the caller's threads, which share the cores
 

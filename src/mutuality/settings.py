@@ -48,7 +48,7 @@ def import_extra(module: str, extra: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         raise ImportError(
-            f"this needs {module}. In the clone of mutuality, run: pip install '.[{extra}]'"
+            f"this needs {module}. Install it with: pip install 'mutuality[{extra}]'"
         ) from error
 
 

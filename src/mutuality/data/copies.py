@@ -14,6 +14,9 @@ from mutuality.parallel import Workers
 
 Duplicates: TypeAlias = Literal["auto", "keep", "drop"]
 
+_COPIES_PER_CROWDED = 2
+_STEP_OVER_SMALLEST, _LIKE = 3, 0.25  # how far rounding steps may differ
+
 
 def find_originals(
     numbers: Sequence[Levels], row_keys: Column, duplicates: Duplicates, workers: Workers
@@ -34,7 +37,7 @@ def find_originals(
         is_atom = sizes > max(math.sqrt(n) / 2, 2)
         are_copies &= ~is_atom
         repeats = np.count_nonzero(are_copies)
-        if not repeats or repeats <= 2 * np.count_nonzero(
+        if not repeats or repeats <= _COPIES_PER_CROWDED * np.count_nonzero(
             is_atom | _crowded(numbers, firsts, workers)
         ):
             return None
@@ -58,7 +61,7 @@ def _in_steps(values: Floats) -> Floats:
     A step is a gap near the smallest, or one like both its neighbours, as in the logs of counts.
     """
     gaps = values[1:] - values[:-1]
-    is_step = gaps / 3 <= gaps.min(initial=np.inf)
-    is_like_next = np.abs(gaps[1:] - gaps[:-1]) < gaps[1:] / 4
+    is_step = gaps / _STEP_OVER_SMALLEST <= gaps.min(initial=np.inf)
+    is_like_next = np.abs(gaps[1:] - gaps[:-1]) < gaps[1:] * _LIKE
     is_step[1:-1] |= is_like_next[1:] & is_like_next[:-1]
     return np.concatenate([[0.0], (2.0 - is_step).cumsum()])

@@ -1,7 +1,7 @@
 """From the caller's data to a `Sample`: read, drop gaps and copies, spread ties, rescale."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class Needs(Protocol):
     def min_rows(self) -> int: ...
     @property
     def heeds_window(self) -> bool: ...
+    @property
+    def takes_categories(self) -> bool: ...
 
 
 class Prepared(NamedTuple):
@@ -121,8 +123,16 @@ def prepare_variables(
     sample = Sample([], [], [], [], seed, workers, timing)
     log_units = _fill(sample, entries, estimator.scale, n)
     categories = [entry.variable.label for entry in entries if entry.variable.is_category]
+    if categories and not estimator.takes_categories:
+        refuse_categories(estimator.name, categories[0])
     had_copies = originals is not None
     return Prepared(sample, n, used, log_units, categories, groups, is_series, had_copies, notes)
+
+
+def refuse_categories(what: str, label: str) -> NoReturn:
+    raise ValueError(
+        f"{what} needs numbers, but {label} holds categories. The default estimator takes them"
+    )
 
 
 def _require_rows(variables: list[Variable], used: Flags | None, estimator: Needs) -> None:

@@ -9,7 +9,7 @@ from mutuality.arrays import Floats
 from mutuality.data.variables import Variable
 
 _ROUNDING = 1e-12  # of a column's range
-_ROWS_IN_KEY = 512
+_ROWS_IN_KEY = 512  # enough to tell most columns apart
 _WEIGHTS = np.sqrt(np.arange(_ROWS_IN_KEY)) / math.pi
 
 

@@ -23,7 +23,7 @@ from mutuality.numerics.scores import normal_scores
 from mutuality.numerics.tallies import combine
 from mutuality.parallel import Workers
 
-_K, _REHEARSALS = 4, 4
+_K, _REHEARSALS = 4, 4  # as KSG's default; samples from the model
 _UNSEEN = 0.05  # the share of p's rows, far from any of q's, at which the value is only a bound
 _FAR_SHARE, _FAR_RATIO = 0.1, 10  # such a row's ball holds this much of p, and this many times q
 

@@ -16,7 +16,7 @@ from mutuality.settings import require_choice, require_number
 
 # Harrold, Sharma and Sheather's (2001) widening of the reference bandwidth.
 _FACTOR, _SMALL_SAMPLE_FACTOR, _SMALL_SAMPLE = 1.5, 1.8, 200
-_NARROWEST_FACTOR = 1e-6
+_NARROWEST_FACTOR = 1e-6  # narrower kernels would see only their own row
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from mutuality.numerics.jit import inlined
 from mutuality.numerics.lanes import Lanes, smaller
 
-_SQUARINGS = 7
-_LARGEST_EXPONENT = 64.0
+_SQUARINGS = 7  # brings the exponent under 1/2, where the series is accurate
+_LARGEST_EXPONENT = 64.0  # the result is 0 to within the error from here on
 
 
 @inlined

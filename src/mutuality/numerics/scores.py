@@ -9,7 +9,7 @@ from mutuality.arrays import Floats
 from mutuality.numerics.column import Column, reordered
 
 _JITTER = 0.5  # of a rank
-_MOST_CACHED_ROWS = 200_000
+_MOST_CACHED_ROWS = 200_000  # keeps the cache under 26 MB
 
 
 def normal_scores(column: Column, stream: int | None = None) -> Column:

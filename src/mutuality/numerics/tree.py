@@ -16,7 +16,8 @@ from mutuality.numerics.jit import inlined, kernel
 from mutuality.numerics.lanes import LANES, Lanes, any_lane, broadcast, larger, load
 from mutuality.parallel import Workers
 
-_LEAF_SIZE = 2 * LANES
+_LEAF_SIZE = 2 * LANES  # a leaf is scanned in lanes, which is cheaper than descending
+_VISITS, _SECONDS_PER_COMPARISON = 200, 0.1e-9  # visits for a row double with each dimension
 
 
 class Tree(NamedTuple):
@@ -52,12 +53,11 @@ def walk(
 ) -> None:
     """Call the kernel `search(tree, *arguments, start, stop)` on every packet."""
     n, dimensions = len(tree.rows), tree.points.shape[1]
-    # Only to size the chunks: pruning fades as dimensions are added.
-    visited = min(n, 200 << dimensions) if prunes else n
+    visited = min(n, _VISITS << dimensions) if prunes else n
     comparisons = n * visited * dimensions
     job = f"a search of {n:,} rows in {dimensions:,} dimensions"
     limits.require_at_most(limits.COMPARISONS, comparisons, "comparisons to make", job)
-    seconds = comparisons * 0.1e-9
+    seconds = comparisons * _SECONDS_PER_COMPARISON
     workers.run(search, tree, *arguments, size=-(-n // LANES), seconds=seconds)
 
 

@@ -10,7 +10,6 @@ from mutuality.data.prepare import prepare
 from mutuality.data.serial import Serial
 from mutuality.data.variables import Categorical, by_role
 from mutuality.estimators import Estimator, resolve
-from mutuality.measures import require_numbers
 from mutuality.parallel import Workers
 from mutuality.results import IndependenceTest
 from mutuality.significance.resampling import require_resamples, resample
@@ -44,10 +43,10 @@ def independence_test(
 
     The other arguments are those of `mutual_info`.
 
-    Example:
-        >>> import numpy as np
+    Examples:
+        >>> import numpy as np, mutuality as mu
         >>> x, noise = np.random.default_rng(0).normal(size=(2, 200))
-        >>> independence_test(x, x**2 + 2 * noise)
+        >>> mu.independence_test(x, x**2 + 2 * noise)
         p = 0.001 (n = 200, auto, permutation, 999 resamples)
     """
     method = resolve(estimator)
@@ -55,5 +54,4 @@ def independence_test(
     handling = Handling(categorical, period, nan_policy, duplicates, serial, rng)
     with Workers(workers) as threads:
         data = prepare(by_role(x, y, given, groups), method, handling, threads)
-        require_numbers(data, method.takes_categories, method.name)
         return resample(data, method, int(n_resamples))

@@ -11,7 +11,7 @@ from mutuality.numerics.regression.canonical import smooth_basis
 
 _COST_PER_TERM, _SURPLUS = 2.5, 1.5  # Akaike's is 2; take this many times the best number
 _MOST_VALUES = 3e7  # in one family of functions, to bound the memory
-_MOST_WAVES, _MOST_INDICES = 12, 4
+_MOST_WAVES, _MOST_INDICES = 12, 4  # bound the time, which is rows · functions²
 _CAUTION = 0.95  # for what even all the terms leave unexplained
 _MOST_SHARE = 0.5  # of the degrees of freedom
 

@@ -12,7 +12,7 @@ from mutuality.significance.conditioning import explaining_basis
 from mutuality.significance.functions import Functions, Tier, functions_of
 from mutuality.significance.setting import Setting
 
-_RIDGE = 0.05
+_RIDGE = 0.05  # keeps whitening from magnifying a function that nearly repeats others
 _WHITE = 0.3  # the most lag-1 autocorrelation
 _WINDOWS = 8  # to a series: whatever is slower than one of them counts as drift
 

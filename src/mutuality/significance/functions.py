@@ -12,6 +12,7 @@ from mutuality.data.levels import Levels, find_levels
 from mutuality.data.sample import Sample
 
 _WAVES, _RIPPLES = 4, 12  # half periods across the ranks
+# Of a side: each function adds noise to its look, and time.
 _MOST_RIPPLES, _MOST_FLAGS, _MOST_PRODUCTS, _MOST_MODIFIED = 36, 24, 66, 32
 
 

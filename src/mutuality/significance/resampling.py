@@ -20,6 +20,7 @@ from mutuality.significance.setting import set_up
 _SECONDS_PER_BATCH = 2e-3  # of resamples that are measured together, in the cache
 _SAME = 1e-9  # statistics that differ by less are tied, but were summed in another order
 _LEAST_BYTES_PER_RESAMPLE = 40
+# Rows, so that they can move; resamples that settle most non-links.
 _SMALLEST_CELL, FIRST_STAGE = 3, 31
 
 
@@ -41,7 +42,7 @@ def require_resamples(count: int) -> None:
 def resample(
     data: Prepared, estimator: Estimator, n_resamples: int, enough: float = math.inf
 ) -> IndependenceTest:
-    """Stops early once `enough` resamples are as large as the data (Besag and Clifford, 1991)."""
+    """It stops early once more than `enough` resamples are as large as the data."""
     is_default = isinstance(estimator, Auto)
     scores, name = np.zeros(1 + n_resamples), "permutation"
     if data.sample.x and data.sample.y:

@@ -39,7 +39,7 @@ _CURVED = {
     (_ANY, _ANY): 9.0,
     (_MODIFIED, _BENT): 5.0,
 }
-_CLOSENESS, _NEIGHBOURS = 5.0, 70.0
+_CLOSENESS, _NEIGHBOURS = 5.0, 70.0  # the weights of the two fine looks
 _REACH, _BLUR = 6, 0.02  # steps along a path; a share of the ranks
 _FEW_LEVELS = 12  # the functions then hold all there is
 _FEW_ROWS_OF_PAIR, _FEW_ROWS = 300, 2000  # up to which KSG sees more than the cheaper looks
@@ -118,9 +118,8 @@ def _trail(sample: Sample, axes: list[int], strata: Integers) -> _Trail:
         else:
             ranks.append(inverses(sample.joint[axis].order[None])[0] / sample.n)
     cells = combine([strata, *labels], sample.n)
-    reach = int(
-        np.clip(tally(cells).mean() - 1, 1, _REACH)
-    )  # labels that hardly recur cut it short
+    # Labels that hardly recur cut it short.
+    reach = int(np.clip(tally(cells).mean() - 1, 1, _REACH))
     if len(ranks) > 1:
         cells = halve(cells, np.array(ranks), 1)
     return _Trail(np.array([*labels, *ranks], np.float64), np.lexsort([*ranks[:1], cells]), reach)

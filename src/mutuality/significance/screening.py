@@ -13,7 +13,7 @@ _OVERWHELMING = 12.0  # standard deviations of the null, which chance all but ne
 
 
 def screen(data: Prepared, estimator: Estimator, n_resamples: int, enough: int) -> IndependenceTest:
-    """Stops once `enough` resamples are as large as the data (Besag and Clifford, 1991).
+    """A non-link stops once `enough` resamples are as large (Besag and Clifford, 1991).
 
     A strong link in a long table shows in a part of its rows, which is much quicker to resample.
     """

@@ -27,6 +27,7 @@ from mutuality.tables.tiles import (
 )
 
 _LARGEST_BLOCK, _LEAST_BLOCKS = 100, 8  # columns in one; along a side, so that threads end together
+# Resamples for a pair, and for all, in the first round; then from round to round.
 _FIRST_RESAMPLES, _IN_FIRST_ROUND, _GROWTH = (99, 999), 50_000, 10
 _LEAST_BYTES_PER_CELL = 100
 _SMALLEST_Q = 0.01  # that a true link must be able to reach

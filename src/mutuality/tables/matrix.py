@@ -52,9 +52,10 @@ def pairwise(
 
     The other arguments are those of `mutual_info`.
 
-    Example:
+    Examples:
+        >>> import numpy as np, mutuality as mu
         >>> a, b, noise = np.random.default_rng(0).normal(size=(3, 1000))
-        >>> matrix = pairwise({"a": a, "b": b, "c": a**2 + noise}, test=True)
+        >>> matrix = mu.pairwise({"a": a, "b": b, "c": a**2 + noise}, test=True)
         >>> matrix.values[0].round(1), matrix.qvalues[0] < 0.05
         (array([nan, 0. , 0.4]), array([False, False,  True]))
     """
@@ -87,9 +88,10 @@ def rank_features(
     `target` is one or more columns, taken together, or the name of a column of `features`.
     The keywords are those of `pairwise`.
 
-    Example:
+    Examples:
+        >>> import numpy as np, mutuality as mu
         >>> a, b, noise = np.random.default_rng(0).normal(size=(3, 1000))
-        >>> rank_features({"a": a, "b": b}, b**2 + noise).features
+        >>> mu.rank_features({"a": a, "b": b}, b**2 + noise).features
         ['b', 'a']
     """
     handling = Handling(categorical, period, nan_policy, duplicates, serial, rng).checked()

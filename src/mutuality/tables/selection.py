@@ -56,9 +56,11 @@ def select_features(
 
     The other arguments are those of `pairwise`.
 
-    Example:
+    Examples:
+        >>> import numpy as np, mutuality as mu
         >>> a, b, c, noise = np.random.default_rng(0).normal(size=(4, 500))
-        >>> select_features({"a": a, "twice a": 2 * a, "b": b, "c": c}, 2 * a + b + noise).features
+        >>> table = {"a": a, "twice a": 2 * a, "b": b, "c": c}
+        >>> mu.select_features(table, 2 * a + b + noise).features
         ['a', 'b']
     """
     handling = Handling(categorical, period, nan_policy, duplicates, serial, rng).checked()

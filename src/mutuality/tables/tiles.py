@@ -15,13 +15,13 @@ from mutuality.data.variables import Variable
 from mutuality.estimators import Estimator
 from mutuality.estimators.base import MOST_ROWS_IN_BULK
 from mutuality.lazy import cached_property
-from mutuality.measures import information_in, require_numbers
+from mutuality.measures.estimating import information_in
+from mutuality.measures.uncertainty import means_and_errors
 from mutuality.numerics.column import Column
 from mutuality.parallel import Workers
 from mutuality.progress import Tick
 from mutuality.significance.screening import screen
 from mutuality.tables.columns import Item
-from mutuality.uncertainty import means_and_errors
 
 Cells: TypeAlias = NDArray[np.void]
 CELL = np.dtype(
@@ -70,9 +70,7 @@ class Question:
     def prepare(self, x: Item, y: Item | None, workers: Workers) -> Prepared:
         variables = [v._replace(role="x") for v in x.variables]
         variables += [v._replace(role="y") for v in (y.variables if y else [])] + self.given
-        data = prepare_variables(variables, self.estimator, self.handling, workers, [])
-        require_numbers(data, self.estimator.takes_categories, self.estimator.name)
-        return data
+        return prepare_variables(variables, self.estimator, self.handling, workers, [])
 
 
 class Block:

@@ -11,13 +11,12 @@ from mutuality.data.prepare import Prepared, prepare_variables, require_room
 from mutuality.data.scale import Scale
 from mutuality.data.variables import Role, Variable, read_arguments
 from mutuality.estimators import Estimator
-from mutuality.measures import require_numbers
 from mutuality.numerics.tallies import combine
 from mutuality.parallel import Workers
 from mutuality.timeseries.trials import join_trials
 
 _JITTER = 0.12  # of a step: months differ by this much, and days when the clocks change
-_DAY, _LEAST_WEEKS = 86_400, 4
+_DAY, _LEAST_WEEKS = 86_400, 4  # seconds; fewer weeks could skip two days by chance
 _LONGEST = 2**40  # steps; beyond, the times of many trials would not be exact as floats
 
 
@@ -34,6 +33,7 @@ class _Needs(NamedTuple):
     scale: Scale
     min_rows: int
     heeds_window: bool
+    takes_categories: bool
 
 
 class Clock(NamedTuple):
@@ -63,11 +63,11 @@ class Clock(NamedTuple):
             "none" if is_std else estimator.scale,
             estimator.min_rows,
             estimator.heeds_window,
+            estimator.takes_categories,
         )
         data = prepare_variables(
             variables, needs, handling._replace(nan_policy="omit"), workers, [], self.steps[kept]
         )
-        require_numbers(data, estimator.takes_categories, estimator.name)
         if data.used is not None:
             kept[kept] = data.used
         groups = combine([self.trials[kept]], data.n) if self.trials[-1] else None

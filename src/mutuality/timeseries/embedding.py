@@ -10,14 +10,14 @@ from mutuality import limits
 from mutuality.data.handling import Handling
 from mutuality.data.prepare import Prepared
 from mutuality.data.variables import Role, Variable
-from mutuality.estimators import Auto as Default
-from mutuality.measures import information_in
+from mutuality.estimators import Auto
+from mutuality.measures.estimating import information_in
 from mutuality.parallel import Workers
 from mutuality.significance.screening import screen
 from mutuality.tables.columns import Item
 from mutuality.tables.tiles import Question
 from mutuality.timeseries.clock import Clock, Term
-from mutuality.timeseries.recording import Auto
+from mutuality.timeseries.recording import Steps
 
 LONGEST_LAG, LONGEST_HISTORY = 10, 8  # that "auto" tries
 _RESAMPLES, _ENOUGH = 999, 2  # an older value is taken at p ≤ 0.002
@@ -34,9 +34,9 @@ class Transfer(Question):
     """Asks what the past of one item tells about the next value of another."""
 
     clock: Clock
-    lag: Auto
-    source_history: Auto
-    target_history: Auto
+    lag: Steps
+    source_history: Steps
+    target_history: Steps
     given_history: int | None
 
     is_symmetric = False
@@ -116,7 +116,7 @@ def _adds(terms: list[Term], clock: Clock, handling: Handling, workers: Workers)
     """Whether x clearly tells something about y, given the rest."""
     ordered = sorted(terms, key=lambda term: ("x", "y", "given").index(term.role))
     try:
-        data = clock.prepare(ordered, Default(), handling._replace(serial=False), workers)
+        data = clock.prepare(ordered, Auto(), handling._replace(serial=False), workers)
     except ValueError:  # the trials are too short to look so far back
         return False
-    return screen(data, Default(), _RESAMPLES, _ENOUGH).pvalue <= _ENOUGH / (_RESAMPLES + 1)
+    return screen(data, Auto(), _RESAMPLES, _ENOUGH).pvalue <= _ENOUGH / (_RESAMPLES + 1)

@@ -17,7 +17,7 @@ from mutuality.data.handling import Handling, Rng
 from mutuality.data.prepare import Prepared
 from mutuality.data.variables import Categorical, Variable, named
 from mutuality.estimators import Estimator, resolve
-from mutuality.measures import information_in
+from mutuality.measures.estimating import information_in
 from mutuality.parallel import Workers, serial_blas
 from mutuality.progress import progress_bar
 from mutuality.settings import require_integer, require_number
@@ -27,9 +27,10 @@ from mutuality.significance.setting import set_up
 from mutuality.tables.columns import library_of
 from mutuality.timeseries.clock import Term
 from mutuality.timeseries.embedding import past
-from mutuality.timeseries.recording import Auto, Recording, read_recording
+from mutuality.timeseries.recording import Recording, Steps, read_recording
 from mutuality.timeseries.results import LagScan
 
+# One less than a multiple of 20 gives the level exactly.
 _SHIFTS, _SHIFTS_WITH_CONDITION, _LEVEL = 39, 19, 0.05
 # Of one series: a smaller shift would meet the real lag again. More would leave too few shifts.
 _LEAST_TURN = 0.04
@@ -43,7 +44,7 @@ def lagged_mutual_info(
     given: Any = None,
     given_lag: int | Mapping[Any, int] = 0,
     mask: Any = None,
-    theiler: Auto = "auto",
+    theiler: Steps = "auto",
     time: Any = None,
     groups: Any = None,
     estimator: str | Estimator = "auto",
@@ -66,9 +67,10 @@ def lagged_mutual_info(
 
     The other arguments are those of `transfer_entropy` and `pairwise`.
 
-    Example:
+    Examples:
+        >>> import numpy as np, mutuality as mu
         >>> x, noise = np.random.default_rng(0).normal(size=(2, 2000))
-        >>> scan = lagged_mutual_info(x, np.roll(x, 3) + noise, lags=range(-5, 6))
+        >>> scan = mu.lagged_mutual_info(x, np.roll(x, 3) + noise, lags=range(-5, 6))
         >>> scan.best_lag, scan.lags[scan.values > scan.threshold]
         (3, array([3]))
     """

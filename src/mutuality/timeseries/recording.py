@@ -16,7 +16,7 @@ from mutuality.tables.columns import Columns, as_names, library_of, read_table
 from mutuality.timeseries.clock import Clock, read_clock
 from mutuality.timeseries.trials import trials_of
 
-Auto: TypeAlias = int | Literal["auto"]
+Steps: TypeAlias = int | Literal["auto"]
 
 
 class Recording(NamedTuple):

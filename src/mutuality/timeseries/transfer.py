@@ -14,7 +14,7 @@ from mutuality.data.handling import Handling, Rng
 from mutuality.data.prepare import Prepared
 from mutuality.data.variables import Categorical
 from mutuality.estimators import Estimator, resolve
-from mutuality.measures import information_in
+from mutuality.measures.estimating import information_in
 from mutuality.parallel import Workers
 from mutuality.settings import (
     require_auto_or_integer,
@@ -26,7 +26,7 @@ from mutuality.tables.grid import Means
 from mutuality.tables.matrix import matrix_of
 from mutuality.tables.results import Matrix
 from mutuality.timeseries.embedding import Transfer, history_of, past
-from mutuality.timeseries.recording import Auto, Recording, read_recording, read_timed_table
+from mutuality.timeseries.recording import Recording, Steps, read_recording, read_timed_table
 from mutuality.timeseries.results import Storage, TransferEntropy
 
 
@@ -34,12 +34,12 @@ def transfer_entropy(
     source: Any,
     target: Any,
     *,
-    lag: Auto = 1,
-    source_history: Auto = 1,
-    target_history: Auto = 1,
+    lag: Steps = 1,
+    source_history: Steps = 1,
+    target_history: Steps = 1,
     given: Any = None,
     given_history: int | None = None,
-    theiler: Auto = "auto",
+    theiler: Steps = "auto",
     test: bool = False,
     n_resamples: int = 999,
     time: Any = None,
@@ -73,9 +73,10 @@ def transfer_entropy(
 
     The other arguments are those of `mutual_info`.
 
-    Example:
+    Examples:
+        >>> import numpy as np, mutuality as mu
         >>> x, noise = np.random.default_rng(0).normal(size=(2, 2000))
-        >>> found = transfer_entropy(x, np.roll(x, 3) + noise, lag="auto")
+        >>> found = mu.transfer_entropy(x, np.roll(x, 3) + noise, lag="auto")
         >>> found.lag, round(found.value, 1)  # the truth is log(2) / 2 = 0.347
         (3, 0.3)
     """
@@ -101,8 +102,8 @@ def transfer_entropy(
 def active_information_storage(
     x: Any,
     *,
-    history: Auto = 1,
-    theiler: Auto = "auto",
+    history: Steps = 1,
+    theiler: Steps = "auto",
     time: Any = None,
     groups: Any = None,
     estimator: str | Estimator = "auto",
@@ -134,12 +135,12 @@ def active_information_storage(
 def pairwise_transfer_entropy(
     table: Any,
     *,
-    lag: Auto = 1,
-    source_history: Auto = 1,
-    target_history: Auto = 1,
+    lag: Steps = 1,
+    source_history: Steps = 1,
+    target_history: Steps = 1,
     given: Any = None,
     given_history: int | None = None,
-    theiler: Auto = "auto",
+    theiler: Steps = "auto",
     test: bool = False,
     time: Any = None,
     groups: Any = None,
@@ -169,7 +170,9 @@ def pairwise_transfer_entropy(
     return matrix_of(columns, question, Means(workers, client, progress), test, base)
 
 
-def _require_embedding(lag: Auto, of_source: Auto, of_target: Auto, of_given: int | None) -> None:
+def _require_embedding(
+    lag: Steps, of_source: Steps, of_target: Steps, of_given: int | None
+) -> None:
     require_auto_or_integer("lag", lag, at_least=1, at_most=limits.STEPS)
     require_auto_or_integer("source_history", of_source, at_least=1, at_most=limits.DIMENSIONS)
     require_auto_or_integer("target_history", of_target, at_least=1, at_most=limits.DIMENSIONS)

@@ -21,7 +21,7 @@ from mutuality.numerics.jit import kernel
 from mutuality.numerics.moments import mean
 from mutuality.parallel import serial_blas
 
-_FEW_ROWS = 5000
+_FEW_ROWS = 5000  # below, BLAS starts no threads, and holding them back only costs time
 _LOWEST = 1.5  # over the root of n: about as far below zero as chance reaches
 
 

@@ -7,8 +7,9 @@ from mutuality.arrays import Floats
 from mutuality.estimators.auto.table import Feature, Table
 
 _WAVES = (1, 2, 6)  # nested sets of functions of each column: a trend, a bend, any shape
-_MOST_LEVELS = 24
-_MOST_ROWS, _MOST_FUNCTIONS = 50_000, 3000
+_MOST_LEVELS = 24  # of a label; the rarer ones hold too few rows to show a link
+_LEAST_ROWS = 4  # of a level, for χ² to hold
+_MOST_ROWS, _MOST_FUNCTIONS = 50_000, 3000  # bound the time, which is rows · functions²
 _FALSE_LINKS = 0.02  # expected over the whole table
 
 
@@ -45,7 +46,9 @@ def _basis(feature: Feature, n: int) -> Floats:
     if feature.labels is not None:
         sizes = np.bincount(feature.labels[:n])
         common = np.argsort(-sizes, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(sizes) - 1)]
-        functions += [1.0 * (feature.labels[:n] == level) for level in common if sizes[level] > 3]
+        functions += [
+            1.0 * (feature.labels[:n] == level) for level in common if sizes[level] >= _LEAST_ROWS
+        ]
     if feature.numbers:
         angles = np.empty(len(feature.numbers.order))
         angles[feature.numbers.order] = (np.arange(len(angles)) + 0.5) * (np.pi / len(angles))

@@ -12,10 +12,11 @@ from mutuality.estimators.auto.table import Table, stacked
 from mutuality.estimators.finding import Finding
 from mutuality.numerics.column import reordered, sort_column
 
-_K = 3
+_K = 3  # few neighbours have the least bias, and the model supplies the precision
 _LIGHT_TAILS = -1.2  # standard errors of joint kurtosis that suggest a bounded support
 _SIMULATED_ROWS, _SAMPLES = 4000, (2, 6)  # in all; the fewest and most samples
 _SEARCH_WORK = 1e9  # comparisons of coordinates that one neighbour search may take
+_VISITS = 100  # rows that a search visits for each row, doubling with every column
 _LEAST_SEEN = 0.75  # of the model's information: neighbours that see less cannot find all the rest
 
 
@@ -83,4 +84,4 @@ def _rehearse(model: Model, table: Table, searched: Table, of_labels: Floats) ->
 def _rows_to_search(table: Table) -> int:
     """All, unless a tree would prune too little for that."""
     work = _SEARCH_WORK / len(table.features)
-    return min(table.n, int(max(work / (100 << min(len(table.features), 30)), math.sqrt(work))))
+    return min(table.n, int(max(work / (_VISITS << min(len(table.features), 30)), math.sqrt(work))))

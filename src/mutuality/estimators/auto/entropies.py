@@ -14,7 +14,7 @@ from mutuality.estimators.finding import Finding, total
 from mutuality.estimators.gaussian import gaussian_entropy
 from mutuality.numerics.column import Column, sort_column
 
-_SIMULATED_ROWS = 4000
+_SIMULATED_ROWS = 4000  # in all, so that the bias is known better than the estimate
 
 
 def joint_entropy(sample: Sample) -> Finding:

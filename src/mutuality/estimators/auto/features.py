@@ -16,9 +16,9 @@ from mutuality.numerics.tallies import combine, tally
 # A column's labels, if any, and whether they say all there is to say about it.
 _Labels: TypeAlias = tuple[Integers | None, bool]
 
-_FEW_LEVELS = 12
-_ATOM_SHARE, _ATOM_ROWS = 0.1, 8
-_NORMAL_INTERDECILE = 2.5
+_FEW_LEVELS = 12  # such as months or a rating scale: counting them loses nothing
+_ATOM_SHARE, _ATOM_ROWS = 0.1, 8  # a value this common would spoil a smooth density
+_NORMAL_INTERDECILE = 2.5  # in standard deviations
 _ROWS_PER_CELL = 8  # fewer, and the order of the values is worth more than their exact counts
 _LONE_ROWS = 0.03  # the share alone in their cell, up to which a table can simply be counted
 

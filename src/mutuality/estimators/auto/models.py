@@ -16,6 +16,7 @@ from mutuality.numerics.densities.student import Student, student_scores
 Density: TypeAlias = Mixture | Student | Stratified
 
 _SLACK = 0.03  # nats: the error in comparing two views
+_ROWS_FOR_TAILS = 3  # for each column, to fit a t copula
 _MOST_FROM_TAILS = 0.35  # nats per column that a t copula can add to a Gaussian one
 
 
@@ -121,7 +122,7 @@ def _scatter(scores: Floats) -> Floats:
 def _student_copulas(scores: Floats, rival: float) -> list[Model]:
     """The best t copula, if the columns grow large together and it could beat the `rival`."""
     dimensions, n = scores.shape
-    if dimensions < 2 or n < 3 * dimensions:
+    if dimensions < 2 or n < _ROWS_FOR_TAILS * dimensions:
         return []
     scatter = _scatter(scores)
     most = _MOST_FROM_TAILS * dimensions - np.linalg.slogdet(scatter)[1] / 2

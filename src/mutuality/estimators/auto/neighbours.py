@@ -17,6 +17,7 @@ from mutuality.numerics.jit import kernel
 NORMAL_ENTROPY = math.log(2 * math.pi * math.e) / 2
 _UNEVEN = 10  # the widest tenth over the narrowest; about 8 for a normal sample
 _TIE_BREAK = 1e-6  # far below the distance between neighbours
+_K_ON_A_LINE = 2, 16  # between these, k = √n / 4 balances noise against bias
 # Disagreements under this many standard errors are ignored. A model that misses something
 # usually comes out low, so it takes less to believe that there is more.
 _DOUBT_OF_MORE, _DOUBT_OF_LESS = 1.4, 2.0
@@ -57,7 +58,7 @@ def is_even(ascending: Floats) -> bool:
 
 
 def line_entropy(column: Column, table: Table) -> Floats:
-    k = min(max(round(table.n**0.5 / 4), 2), 16, table.n - 1)
+    k = min(max(round(table.n**0.5 / 4), _K_ON_A_LINE[0]), _K_ON_A_LINE[1], table.n - 1)
     return entropy_terms([column], [k], "max", "digamma", table.workers)[0].ravel()
 
 

@@ -23,7 +23,7 @@ from mutuality.numerics.neighbours.pairs import stack
 from mutuality.numerics.scores import normal_scores
 
 NOT_WORTH_A_CURVE = 0.03  # nats of the neighbours' bias
-_NEAR, _FAR = 4, 12
+_NEAR, _FAR = 4, 12  # two values of k, far enough apart for their difference to show the bias
 _TOLERATED_NOISE = 0.03  # nats that are not worth a model
 _KSG_VARIANCE = 1.5  # over k n
 _NOISE_OF_BOTH = 0.75  # of the near estimate's, once the far one is mixed in

@@ -9,7 +9,7 @@ import numpy as np
 from mutuality.data.sample import Sample
 from mutuality.estimators.finding import Finding, total
 
-_ROWS_PER_PART = 1_000_000  # at least; the bias that more rows would remove is gone by then
+_ROWS_PER_PART = 1_000_000  # at least; more would remove little bias
 _ROWS_PER_LEVEL = 50  # that a part must keep of a column's categories, on average
 
 

@@ -24,6 +24,8 @@ _TIGHT = 2.0  # nats beyond which even a straight fit is worth following: mixtur
 _WORTH_REMOVING = 0.1  # nats that the condition explains
 _FAR_SHORT = 6.0  # standard errors below the neighbours, at which a fit has the wrong shape
 _NOISE_PER_ROW = 1.1  # of a difference of two entropies, beyond what any estimator has
+_EXACT = 1e-5  # of the target's spread: a network's residual below this is its own error
+_GRAIN, _LEAST_GRAIN = 1e-3, 1e-12  # noise that parts tied residuals, and hardly moves an entropy
 _PRECISE = 0.055  # nats of such noise at which a mixture would add nothing
 
 
@@ -141,7 +143,7 @@ def _networks(
             column,
             entropy - line_entropy(column, table),
             step > 0,
-            robust_spread(column) < 1e-5,
+            robust_spread(column) < _EXACT,
         )
 
 
@@ -149,6 +151,6 @@ def _untied(residuals: Floats, table: Table) -> Column:
     """An exact fit leaves rounding errors, which take only a few values."""
     column = sort_column(residuals)
     if has_ties(column.ascending):
-        grain = robust_spread(column) * 1e-3 or 1e-12
+        grain = (robust_spread(column) * _GRAIN or _LEAST_GRAIN) + _LEAST_GRAIN * abs(residuals)
         column = sort_column(residuals + grain * table.rng.standard_normal(table.n))
     return column

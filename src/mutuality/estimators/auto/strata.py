@@ -11,7 +11,8 @@ from mutuality.numerics.densities.mixture import COST_PER_PARAMETER, Mixture, fi
 from mutuality.numerics.tallies import combine
 
 _MOST_LEVELS = 512  # of x or of y; rarer ones are pooled, and left to the neighbours
-_MOST_STRATA, _MOST_OWN_FITS = 4000, 40
+_MOST_STRATA, _MOST_OWN_FITS = 4000, 40  # bound the time: each stratum is evaluated apart
+_MOST_STRATA_PER_ROW = 0.6  # beyond, too few rows share a stratum to show its spread
 _MANY_COMPONENTS, _NODES, _TAIL = 100, 1000, 100  # the outermost rows are all nodes
 _ROWS_PER_DIMENSION = 3  # for a stratum to get a density of its own
 
@@ -102,7 +103,7 @@ class Stratified:
 
 def fit_stratified(strata: Strata, points: Floats, rng: np.random.Generator) -> list[Stratified]:
     """The strata all sharing a shape, and the large ones each with its own."""
-    if not 1 < len(strata.sizes) <= min(_MOST_STRATA, strata.n * 0.6):
+    if not 1 < len(strata.sizes) <= min(_MOST_STRATA, strata.n * _MOST_STRATA_PER_ROW):
         return []
     shifts = strata.means(points)
     shared = fit_mixture(_centred(strata, points, shifts), rng)

@@ -9,10 +9,10 @@ from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y, stacked
 from mutuality.numerics.column import has_ties, sort_column
 from mutuality.numerics.regression.canonical import canonical_variates, smooth_basis
 
-_LEAST_ROWS, _MOST_ROWS = 300, 50_000
-_MOST_VARIATES = 4
+_LEAST_ROWS, _MOST_ROWS = 300, 50_000  # fewer cannot learn one, and more take too much memory
+_MOST_VARIATES = 4  # about what the models that follow can resolve
 _REACH = 10.0  # robust standard deviations; a row beyond would set the width of every bump
-_ROWS_PER_COLUMN, _ROWS_PER_COMPONENT = 2.5, 10
+_ROWS_PER_COLUMN, _ROWS_PER_COMPONENT = 2.5, 10  # under the first no covariance can be fitted
 _NEW_VARIANCE = 0.5  # the share of a variate that earlier ones must leave unexplained
 
 

@@ -16,7 +16,7 @@ from mutuality.numerics.moments import factorise, squared_distances, weighted_mo
 from mutuality.numerics.selection import value_of_rank
 
 _RIDGE = 1e-12  # of each variance: keeps a flat component invertible
-_LEAST_BORROWED_ROWS = 1e-4
+_LEAST_BORROWED_ROWS = 1e-4  # so that no component can collapse onto a line
 _SPARE_ROWS = 3  # a covariance needs the dimension plus this many rows
 
 

@@ -11,13 +11,16 @@ from mutuality.numerics.moments import pad_rows
 
 # Akaike's 1, raised because EM and the choice of start overfit beyond the parameter count.
 COST_PER_PARAMETER = 1.3
-_SIZES = (2, 3, 5, 8, 12, 20, 32, 48)
+_SIZES = (2, 3, 5, 8, 12, 20, 32, 48)  # growing by half, as neighbouring sizes fit alike
 _PATIENCE = 2  # sizes in a row that may fail to improve
 _MOST_ROWS = 10_000  # more would barely sharpen the fit
+# Of EM: to rank starts, to converge, and from a good fit.
 _TRIAL_STEPS, _MOST_STEPS, _REFIT_STEPS = 6, 100, 8
 _LEAST_GAIN_PER_PARAMETER = 0.004  # a step that gains less has converged
-_ROUGHNESS = 0.02
+_ROUGHNESS = 0.02  # of a size's gain: smaller steps would not change the next start
 _ROWS_FOR_STARTS = 1200  # small samples have more local optima, and can afford more starts
+_MOST_STARTS = 4
+_LARGEST_CHEAP = 5  # components; beyond, one failure ends the search
 
 
 class Mixture(NamedTuple):
@@ -89,7 +92,7 @@ def growing_mixtures(points: Floats, rng: np.random.Generator) -> Iterator[tuple
             return
         starts = [
             start
-            for _ in range(min(max(_ROWS_FOR_STARTS // (n * size // 2), 1), 4))
+            for _ in range(min(max(_ROWS_FOR_STARTS // (n * size // 2), 1), _MOST_STARTS))
             for start in _starts(padded, n, size, latest.shares, rng)
         ]
         trials = [_improve(padded, n, shares, overall, _TRIAL_STEPS) for shares in starts]
@@ -98,7 +101,9 @@ def growing_mixtures(points: Floats, rng: np.random.Generator) -> Iterator[tuple
         rough = _ROUGHNESS * (trial.score - best)
         latest = _improve(padded, n, trial.shares, overall, _MOST_STEPS, rough)
         best, failures = (
-            (latest.score, 0) if latest.score > best else (best, failures + 1 + (size > 5))
+            (latest.score, 0)
+            if latest.score > best
+            else (best, failures + 1 + (size > _LARGEST_CHEAP))
         )
         failures = min(failures, _PATIENCE)
         yield latest.score / n, latest.mixture

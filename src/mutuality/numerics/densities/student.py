@@ -10,8 +10,8 @@ from scipy import special
 from mutuality.arrays import Floats
 from mutuality.numerics.densities.mixture import COST_PER_PARAMETER
 
-_STEPS = 4
-_RIDGE = 1e-9
+_STEPS = 4  # it starts from a close fit
+_RIDGE = 1e-9  # keeps the scatter invertible
 _NORMAL_NODES = np.linspace(-7, 7, 281)
 
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from mutuality.arrays import Floats
 
-_MOST_LANDMARKS, _ROWS_PER_LANDMARK = 400, 8
+_MOST_LANDMARKS, _ROWS_PER_LANDMARK = 400, 8  # the time is rows · landmarks²
 _SIZES = (6, 12, 25, 50, 90, 150, 260)  # basis functions to try
-_FOLDS = 8
+_FOLDS = 8  # each fit keeps most of the rows
+_ABOVE_CHANCE = 1.5  # times the largest correlation that unrelated bases reach
 _CONFIRMED = 0.75  # the share of its fitted correlation that a variate must keep on new rows
-_PEAK, _RIDGE = 4.5, 0.1
+_PEAK, _RIDGE = 4.5, 0.1  # standard deviations; keeps clipped functions apart
 _LEAST_VARIANCE = 1e-11  # of the largest: smaller directions are rounding
 
 
@@ -51,7 +52,7 @@ def canonical_variates(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats]
     x, y, products = x[:size], y[:size], products[:size, :size]
     left, correlations, _ = np.linalg.svd(products, full_matrices=False)
     chance = (math.sqrt(len(x)) + math.sqrt(len(y))) / math.sqrt(n)
-    count = min(most, int(np.count_nonzero(correlations > 1.5 * chance)))
+    count = min(most, int(np.count_nonzero(correlations > _ABOVE_CHANCE * chance)))
     of_x, of_y = np.empty((2, count, n))
     for start, stop in itertools.pairwise(np.linspace(0, n, _FOLDS + 1).astype(int)):
         rest = products - x[:, start:stop] @ y[:, start:stop].T / n

@@ -13,14 +13,18 @@ import numpy as np
 
 from mutuality.arrays import Floats
 
-_WIDTHS = (0, 5, 10, 20, 36)
+_WIDTHS = (0, 5, 10, 20, 36)  # about doubling, until they stop paying
 _LEAST_GAIN, _LEAST_EVIDENCE = 0.008, 4.0  # nats per row, and in all, that more units must add
 _MOST_ROWS, _MOST_WEIGHTS = 4000, 450  # a step costs rows times weights squared
-_LEAST_ROWS_PER_WEIGHT = 2.5
+_LEAST_ROWS_PER_WEIGHT = 2.5  # with fewer, it memorises
+# A check inverts the curvature, so it is not made every step.
 _MOST_STEPS, _STEPS_PER_CHECK = 120, 6
-_COST_PER_PARAMETER = 2.0
-_FREEDOM = 6.0
-_FIRST_DECAY, _DECAY_RANGE = 0.1, (1e-4, 1e6)
+_COST_PER_PARAMETER = 2.0  # twice Akaike's, since the units are searched for
+_FREEDOM = 6.0  # of the t weights: outliers fade, and normal noise loses little
+_LEAST_PROGRESS = 0.002  # nats per row between two checks
+_STEEPNESS = 1.2  # of a new unit, so that it bends within the range of the inputs
+_DAMPING_TRIES = 8  # each four times stronger
+_FIRST_DECAY, _DECAY_RANGE = 0.1, (1e-4, 1e6)  # from all but free to all but switched off
 
 
 class _Fit(NamedTuple):
@@ -66,7 +70,7 @@ def _widen(weights: Floats, size: int, width: int, rng: np.random.Generator) -> 
     relevance = (
         np.sqrt(np.square(hidden[:, :-1]).mean(axis=0)) if len(hidden) else np.ones(size - 1)
     )
-    scales = np.append(1.2 * relevance / np.linalg.norm(relevance), 1.0)
+    scales = np.append(_STEEPNESS * relevance / np.linalg.norm(relevance), 1.0)
     new = rng.standard_normal((width - len(hidden), size)) * scales
     return np.concatenate([linear, hidden.ravel(), new.ravel(), outputs, np.full(len(new), 1e-3)])
 
@@ -110,13 +114,13 @@ def _train(design: Floats, target: Floats, weights: Floats) -> _Fit:
             cost += _COST_PER_PARAMETER * used * n / (n - used)
             progress = best.cost - cost
             best = min(best, _Fit(cost, weights, used / n), key=lambda fit: fit.cost)
-            if progress < 0.002 * n and (step >= 3 * _STEPS_PER_CHECK or not width):
+            if progress < _LEAST_PROGRESS * n and (step >= 3 * _STEPS_PER_CHECK or not width):
                 break
             evidence = np.bincount(groups, determined) / (np.bincount(groups, weights**2) + 1e-12)
             decay = np.clip(evidence[groups], decay / 10, decay * 10).clip(*_DECAY_RANGE)
         gradient = jacobian @ (errors * root) - decay * weights
         loss, scale = precision @ errors**2 + decay @ weights**2, curvature.diagonal().mean()
-        for _ in range(8):
+        for _ in range(_DAMPING_TRIES):
             trial = weights + np.linalg.solve(
                 curvature + np.diag(decay + damping * scale), gradient
             )

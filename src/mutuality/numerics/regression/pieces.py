@@ -16,6 +16,7 @@ from mutuality.numerics.regression import polynomial as poly
 
 _REACH = 4  # rows on each side that judge whether one is an outlier
 _FENCE = 2.5  # in units of their middle range
+_FLOORED_SHARE, _FOLLOWS_ON = 0.1, 0.25  # signs of no noise: of the rows; a lag-1 correlation
 
 
 class Curve(NamedTuple):
@@ -41,7 +42,10 @@ def fit_pieces(inputs: Column, target: Floats) -> Curve:
 def looks_exact(residuals: Floats, floored: int) -> bool:
     """Noise would not follow on from row to row along the curve."""
     n = len(residuals)
-    return bool(floored > n / 10 or residuals[1:] @ residuals[:-1] > n * (0.25 + 2 / math.sqrt(n)))
+    return bool(
+        floored > n * _FLOORED_SHARE
+        or residuals[1:] @ residuals[:-1] > n * (_FOLLOWS_ON + 2 / math.sqrt(n))
+    )
 
 
 @kernel

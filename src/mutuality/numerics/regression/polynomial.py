@@ -7,10 +7,10 @@ import numpy as np
 from mutuality.arrays import Floats, Integers
 from mutuality.numerics.jit import inlined, kernel, summing_kernel
 
-HIGHEST_DEGREE = 5
+HIGHEST_DEGREE = 5  # beyond it, halving a piece does better
 COST_PER_PARAMETER = 2.0  # there are many choices to make, so chance must rarely win one
 SPLIT, INSIDE = -1, -2  # in place of a degree: a piece that is halved, or lies within a whole one
-_LEAST_ROWS = 14
+_LEAST_ROWS = 14  # two for each parameter of the highest degree
 _DEEPEST = 8  # halvings; more pieces would cost time and follow nothing more
 _ROUNDING = 1e-14  # of the target's size: no residual is known more finely
 

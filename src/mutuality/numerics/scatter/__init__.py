@@ -13,7 +13,7 @@ from mutuality.parallel import Workers
 
 Scatter: TypeAlias = Literal["classical", "mcd", "mve"]
 
-_REWEIGHTING_TAIL = 0.025
+_REWEIGHTING_TAIL = 0.025  # the usual cut, after Rousseeuw
 _MOST_SEARCHED = 50_000  # rows; the reweighting uses all, and settles the precision
 
 

@@ -10,12 +10,12 @@ from mutuality.numerics.moments import pad_rows
 from mutuality.numerics.scatter.ellipsoids import concentrate, measure_volumes
 from mutuality.parallel import Workers
 
-_MCD_STARTS = 500
-_MVE_STARTS_PER_VERTEX, _MOST_MVE_STARTS = 500, 3000
+_MCD_STARTS = 500  # as Rousseeuw and Van Driessen advise
+_MVE_STARTS_PER_VERTEX, _MOST_MVE_STARTS = 500, 3000  # a clean start gets rarer with each dimension
 # Large samples are searched in rounds, after Rousseeuw and Van Driessen (1999).
 _GROUPS, _ROWS_PER_GROUP, _SURVIVORS = 5, 300, 10
 _LEAST_ROWS_PER_DIMENSION = 20  # a group must still hold many more rows than dimensions
-_TYPICAL_STEPS = 10
+_TYPICAL_STEPS = 10  # only to size the chunks
 
 
 class _Fits(NamedTuple):

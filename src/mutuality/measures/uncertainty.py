@@ -20,7 +20,7 @@ from mutuality.numerics.moments import mean
 from mutuality.parallel import Workers
 
 _SPLITS, _BLOCKS = 6, 16  # a series is dealt out in whole blocks
-_MOST_BLOCKS = 512
+_MOST_BLOCKS = 512  # enough to see the memory, and quick to transform
 
 # Fitted for coverage and width on the families that the default was designed on.
 _WEIGHT_OF_STDERR, _WEIGHT_OF_HALVES = 0.3, 1.1  # above 1 in all, since both are noisy
