@@ -15,7 +15,7 @@ lint: .venv/lint/ready
 	.venv/lint/bin/mypy
 
 docs: .venv/docs/ready
-	.venv/docs/bin/mkdocs build --strict
+	PATH=.venv/docs/bin:$$PATH zensical build --strict
 
 # Bounds are checked only in kernels that are compiled afresh, so these get a cache of their own.
 bounds: .venv/test/ready
@@ -25,8 +25,8 @@ bounds: .venv/test/ready
 oldest:
 	$(PYTHON) -m venv --clear .venv/oldest
 	.venv/oldest/bin/pip install --quiet --disable-pip-version-check '.[test]' \
-		$$(sed -n '/^dependencies/,/^sklearn/s/.*"\(.*\)>=\(.*\)".*/\1==\2.*/p' pyproject.toml)
-	.venv/oldest/bin/pytest -q tests
+		$$(sed -n '/^dependencies/,/^sklearn/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' pyproject.toml)
+	.venv/oldest/bin/pytest -q tests -W ignore::DeprecationWarning
 
 scaling interfaces: .venv/benchmarks/ready
 	.venv/benchmarks/bin/python -m benchmarks.$@

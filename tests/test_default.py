@@ -8,6 +8,7 @@ from scipy import special, stats
 
 import mutuality as mu
 from mutuality.datasets import DadkhahMixture, ZhuModel
+from mutuality.estimators.auto import steps, strata
 
 NORMAL = math.log(2 * math.pi * math.e) / 2
 
@@ -181,3 +182,24 @@ def test_many_columns_in_any_order(rng):
 )
 def test_entropy(rng, make, truth):
     assert mu.entropy(make(rng)).value == pytest.approx(truth, abs=0.08)
+
+
+def test_small_gaussian_pairs_need_no_model_but_bent_ones_do(rng, monkeypatch):
+    fitted, best_model = [], steps.best_model
+    monkeypatch.setattr(steps, "best_model", lambda *given: fitted.append(1) or best_model(*given))
+    draws = rng.normal(size=(50, 2, 100))
+    values = [mu.mutual_info(x, x + noise).value for x, noise in draws]
+    assert len(fitted) <= 5
+    assert np.mean(values) == pytest.approx(np.log(2) / 2, abs=0.03)
+    fitted.clear()
+    for x, noise in draws:
+        mu.mutual_info(x, x + noise * np.exp(x) / 2)
+    assert len(fitted) >= 40
+
+
+def test_many_strata_are_interpolated_closely(rng, monkeypatch):
+    codes = rng.integers(150, size=4000)
+    y = 3 * np.sin(codes)[:, None] + rng.normal(size=(4000, 2))
+    quick = mu.mutual_info(codes, y, categorical="x").value
+    monkeypatch.setattr(strata, "_MANY_COMPONENTS", np.inf)
+    assert mu.mutual_info(codes, y, categorical="x").value == pytest.approx(quick, abs=1e-3)

@@ -202,3 +202,20 @@ def test_a_negative_value_is_kept_but_its_correlation_is_zero():
     lowest = min((mu.mutual_info(x, Y) for x in noise), key=float)
     assert lowest.value < 0
     assert lowest.correlation == 0
+
+
+@pytest.mark.parametrize(
+    ("marker", "shift", "is_noted"),
+    [(-999, 0, True), (-200, 5000, True), (9999, 0, True), (-100, -99, False)],
+)
+def test_a_number_that_may_mark_a_gap_is_noted(rng, marker, shift, is_noted):
+    x, y = rng.uniform(size=(2, 200)) * max(shift, 5) + min(shift, 0)
+    x[:5] = marker
+    for notes in (mu.mutual_info(x, y).notes, mu.pairwise({"x": x, "y": y}).notes):
+        assert any("marks a missing value" in note for note in notes) == is_noted
+
+
+def test_a_twin_is_found_behind_a_constant_start(rng):
+    celsius, y = rng.normal(size=(2, 2000))
+    celsius[:600], celsius[5] = 0.3, 0.1 + 0.2
+    assert mu.mutual_info(celsius * 1.8 + 32, y, given=celsius, estimator="ksg").value == 0

@@ -16,6 +16,7 @@ from scipy import stats
 import mutuality as mu
 from mutuality import progress
 from mutuality.estimators import KSG
+from mutuality.significance import screening
 
 matplotlib.use("agg")
 
@@ -214,3 +215,29 @@ def test_an_interrupt_stops_the_work_and_progress_shows(capsys, monkeypatch):
     for thread in workers:
         thread.join(timeout=3)
     assert not any(thread.is_alive() for thread in workers)
+
+
+def test_long_tables_test_strong_links_on_a_part_and_weak_ones_on_all(rng, monkeypatch):
+    x, *noises = rng.normal(size=(4, 20_000))
+    table = {"strong": x + noises[0], "weak": x / 25 + noises[1], "none": noises[2]}
+    settled, resample = [], screening.resample
+
+    def watched(data, estimator, count, *rest, **named):
+        found = resample(data, estimator, count, *rest, **named)
+        settled.extend([data.n] * (found.n_resamples == 999))
+        return found
+
+    monkeypatch.setattr(screening, "resample", watched)
+    pvalues = mu.pairwise(table, x, test=True).pvalues.ravel()
+    assert list(pvalues[:2]) == [0.001, 0.001]
+    assert pvalues[2] > 0.05
+    assert sorted(settled) == [1000, 20_000]
+
+
+def test_a_large_heat_map_stars_its_links(rng):
+    table = rng.normal(size=(300, 16))
+    table[:, 1] += table[:, 0]
+    matrix = mu.pairwise(table, test=True, estimator="gaussian")
+    stars = matrix.plot().collections[0].get_offsets()
+    assert len(stars) == np.count_nonzero(matrix.qvalues <= 0.05) > 0
+    pyplot.close()

@@ -264,3 +264,30 @@ def test_the_commands(chain, tmp_path):
     assert "repeats a time" in run("te", tmp_path / "twice.csv", code=1).stderr
     assert len(records("te", path, "--estimator", "ksg")) == 6
     assert "both --source and --target" in run("te", path, "--source", "x", code=2).stderr
+
+
+def slow_series(rng, shape, coefficient):
+    return signal.lfilter([np.sqrt(1 - coefficient**2)], [1, -coefficient], rng.normal(size=shape))
+
+
+@pytest.mark.parametrize("weight", [0, 1])
+def test_spells_of_a_few_seasons_do_not_pass_for_dependence(rng, weight):
+    day = np.arange(5 * 4000) % 4000
+    x, own = slow_series(rng, (2, len(day)), 0.97)
+    season = 2 * np.cos(2 * np.pi * day / 4000)
+    scan = mu.lagged_mutual_info(
+        x + season, own + weight * x + season, lags=[0, 1], given=day // 10
+    )
+    assert scan.values[0] == pytest.approx(np.log1p(weight**2) / 2, abs=0.07)
+    assert any("One row in" in note for note in scan.notes)
+
+
+def test_a_target_whose_own_past_explains_its_memory_keeps_every_row(rng):
+    assert mu.transfer_entropy(*slow_series(rng, (2, 3000), 0.99)).n == 2999
+
+
+def test_short_groups_of_smooth_series_keep_the_level(rng):
+    groups = np.repeat(np.arange(20), 110)
+    draws = slow_series(rng, (150, 2, 20, 150), 0.9)[..., 40:].reshape(150, 2, -1)
+    tests = [mu.independence_test(*xy, groups=groups, n_resamples=19, serial=True) for xy in draws]
+    assert np.mean([test.pvalue <= 0.05 for test in tests]) < 0.09

@@ -19,6 +19,7 @@ _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 _MOST_LABELS, _MOST_NUMBERS, _LONGEST_LABEL, _MOST_POINTS = 60, 14, 32, 20_000
 _INK, _FAINT = "#1f5f8b", "#a9b4bc"
 _SIGNIFICANT = 0.05
+_STAR_POINTS = 300  # across all cells, so that each star fits in its own
 
 
 def heat_map(matrix: "Matrix", ax: "Axes | None") -> "Axes":
@@ -50,7 +51,11 @@ def heat_map(matrix: "Matrix", ax: "Axes | None") -> "Axes":
         text = f"{'≥' * bool(matrix.lower_bound[place])}{value:z.2f}{star}"
         colour = "white" if value > 0.55 * top else "black"
         ax.text(column, row, text, ha="center", va="center", color=colour, size="small")
-    if matrix.qvalues is not None and ax.texts:
+    if matrix.qvalues is not None:
+        if not ax.texts:  # too many cells for numbers
+            rows, columns = np.nonzero(matrix.qvalues[cells] <= _SIGNIFICANT)
+            size = min((_STAR_POINTS / max(values.shape)) ** 2, 40)
+            ax.scatter(columns, rows, s=size, c="darkorange", marker="*", linewidths=0)
         ax.set_title(f"* q ≤ {_SIGNIFICANT}", loc="right", size="small")
     return ax
 

@@ -17,7 +17,7 @@ from mutuality.data.values import is_missing
 class _Source(NamedTuple):
     kinds: dict[str, str]  # of each column, by name
     rows: int
-    load: Callable[[str], Any]
+    load: Callable[[list[str]], Any]  # gives at least these columns, by name
 
 
 class TypedTable:
@@ -31,12 +31,12 @@ class TypedTable:
 
     def read(self, places: Sequence[int], labels: Collection[int]) -> dict[int, Any]:
         require_size(self._source.rows, len(places), "the file")
-        return {place: self._read(place, place in labels) for place in places}
+        loaded = self._source.load([self.names[place] for place in places])
+        return {place: self._read(loaded, self.names[place], place in labels) for place in places}
 
-    def _read(self, place: int, as_labels: bool) -> Any:
-        name = self.names[place]
+    def _read(self, loaded: Any, name: str, as_labels: bool) -> Any:
         cells, kind = (
-            split_columns(self._source.load(name), name)[0][0][1],
+            split_columns(loaded[name], name)[0][0][1],
             self._source.kinds[name],
         )
         if cells.dtype.kind in "fiu":
@@ -75,7 +75,7 @@ def _open_parquet(path: Path) -> _Source:
 
     schema, rows = read(lambda file: (file.schema_arrow, file.metadata.num_rows))
     kinds = {one.name: str(one.type) for one in schema if not one.name.startswith("__index_level_")}
-    return _Source(kinds, rows, lambda name: read(lambda file: file.read([name]).column(name)))
+    return _Source(kinds, rows, lambda names: read(lambda file: file.read(names)))
 
 
 def _open_array(path: Path) -> _Source:
@@ -90,7 +90,7 @@ def _open_array(path: Path) -> _Source:
     kinds = {
         name: "string" if u.dtype.kind in "SU" else str(u.dtype) for name, u in columns.items()
     }
-    return _Source(kinds, len(np.atleast_1d(array)), columns.__getitem__)
+    return _Source(kinds, len(np.atleast_1d(array)), lambda names: columns)
 
 
 _TYPED = {".parquet": _open_parquet, ".pq": _open_parquet, ".npy": _open_array}

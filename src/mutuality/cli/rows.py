@@ -24,7 +24,8 @@ from mutuality.settings import suggestion
 # Left free to choose, the detector finds tables too unlike prose and takes ASCII for Japanese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _GZIP = b"\x1f\x8b"
-_BYTES_PER_PIECE, _LEAST_MEMORY_PER_BYTE = 2**24, 4
+_BYTES_PER_PIECE = 2**24
+_LEAST_MEMORY_PER_BYTE, _LEAST_MEMORY_PER_LINE = 4, 110  # as Python's strings and lists
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LINES_TO_SNIFF, _CHARACTERS_TO_SNIFF = 100, 50_000
 _SIGN = re.compile(r"\s*(#|%|//)")
@@ -85,9 +86,12 @@ def read_sheet(path: Path, spelling: Spelling, notes: list[str]) -> Iterator[Row
         sheet = max(sheets, key=lambda one: one.height * one.width)
     except CalamineError as error:
         raise ValueError(f"{path} is not a whole workbook: {error}") from None
+    limits.require_memory(8 * sheet.height * sheet.width, f"reading {path}")
     if len(names) > 1 and not spelling.sheet:
         notes.append(f"Read the largest sheet, {sheet.name!r}. Name another with --sheet.")
     for line, values in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        if values.count("") == len(values):  # one stray cell can add a million of these
+            continue
         cells = [str(v).removesuffix(".0") if isinstance(v, float) else str(v) for v in values]
         if line > (spelling.skip or 0) and "".join(cells).strip():
             yield Row(line, cells, bool(_SIGN_ALONE.match(cells[0])) and not any(cells[1:]), True)
@@ -95,6 +99,8 @@ def read_sheet(path: Path, spelling: Spelling, notes: list[str]) -> Iterator[Row
 
 def _read_text(path: Path, encoding: str | None) -> str:
     content = _read_bytes(path)
+    needed = _LEAST_MEMORY_PER_BYTE * len(content) + _LEAST_MEMORY_PER_LINE * content.count(b"\n")
+    limits.require_memory(needed, f"reading {path}")
     encodings = [encoding] if encoding else _ENCODINGS
     text = from_bytes(content, threshold=math.inf, cp_isolation=encodings).best()
     if text is None or "\0" in str(text):

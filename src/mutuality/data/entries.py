@@ -8,6 +8,7 @@ from mutuality.arrays import Flags, Floats, Rows
 from mutuality.data.canonical import canonical_order
 from mutuality.data.copies import Duplicates, find_originals
 from mutuality.data.levels import Levels, find_levels
+from mutuality.data.markers import marker_note, missing_marker
 from mutuality.data.scale import require_range
 from mutuality.data.ties import log_intervals, spread_categories, spread_numbers
 from mutuality.data.variables import Variable
@@ -90,6 +91,8 @@ def _note(variable: Variable, levels: Levels) -> str | None:
     if variable.is_category:
         hint = " Labels that hardly recur can show no dependence." * (2 * count > n)
         return f"{label} was read as {count:,} categories.{hint}"
+    if (marker := missing_marker(levels.values)) is not None:
+        return marker_note(marker, label)
     if count < n:
         return f"{label} has {count:,} distinct values; ties were spread over their rounding step."
     return None

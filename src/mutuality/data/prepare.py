@@ -15,6 +15,7 @@ from mutuality.data.redundancy import find_twins
 from mutuality.data.sample import Origin, Sample
 from mutuality.data.scale import Scale, rescale, robust_spread
 from mutuality.data.serial import looks_serial, require_time_order, theiler_window
+from mutuality.data.thinning import thinning_step
 from mutuality.data.variables import Role, Variable, read, split_arguments
 from mutuality.numerics.column import Column, sort_column
 from mutuality.numerics.neighbours import Theiler
@@ -23,6 +24,7 @@ from mutuality.parallel import Workers
 
 _LEAST_BYTES_PER_VALUE = 34  # that any estimate takes
 _RESCALE_SECONDS_PER_ROW = 3e-9
+_SIDES = ("x", "y", "given")
 
 
 class Needs(Protocol):
@@ -38,6 +40,8 @@ class Needs(Protocol):
     def heeds_window(self) -> bool: ...
     @property
     def takes_categories(self) -> bool: ...
+    @property
+    def thins_series(self) -> bool: ...
 
 
 class Prepared(NamedTuple):
@@ -86,8 +90,9 @@ def prepare_variables(
     workers: Workers,
     notes: list[str],
     times: Integers | None = None,
+    scale: Scale | None = None,
 ) -> Prepared:
-    """For columns that are read already. `handling` must be checked."""
+    """For columns that are read already. `handling` must be checked. `scale` overrides."""
     seed, serial = handling.rng, handling.serial
     assert isinstance(seed, int)
     has_y = "y" in [variable.role for variable in variables]
@@ -97,12 +102,20 @@ def prepare_variables(
     if has_y and len(entries) > 2:
         entries = _without_twins(entries, notes)
     is_series = _is_series(entries, has_y, notes) if serial == "auto" else bool(serial)
+    variables = [entry.variable for entry in entries]
+    if serial is True and estimator.thins_series and handling.theiler == "auto":
+        sides = ([e.column for e in entries if e.variable.role == role] for role in _SIDES)
+        if (step := thinning_step(*sides)) > 1:
+            notes.append(f"One row in {step} was used, since the condition is slower than that.")
+            used = _keeping(used, np.arange(len(entries[0].column.values)) % step == 0)
+            entries = sort_entries(variables, used, workers)
 
     ties = find_ties(entries, handling.duplicates, workers)
     originals = ties.originals if ties else None
     if originals is not None:
-        used = _without_copies(used, originals, notes)
-        variables = [entry.variable for entry in entries]
+        kept = f"{originals.sum():,} of {len(originals):,} rows"
+        notes.append(f"Copies were counted once, leaving {kept}.")
+        used = _keeping(used, originals)
         _require_rows(variables, used, estimator)
         entries = sort_entries(variables, used, workers)
         ties = find_ties(entries, "keep", workers)
@@ -121,7 +134,7 @@ def prepare_variables(
         entries = [entry for entry in entries if entry.variable.role != "groups"]
 
     sample = Sample([], [], [], [], seed, workers, timing)
-    log_units = _fill(sample, entries, estimator.scale, n)
+    log_units = _fill(sample, entries, scale or estimator.scale, n)
     categories = [entry.variable.label for entry in entries if entry.variable.is_category]
     if categories and not estimator.takes_categories:
         refuse_categories(estimator.name, categories[0])
@@ -149,16 +162,15 @@ def _require_rows(variables: list[Variable], used: Flags | None, estimator: Need
 
 def _without_twins(entries: list[Entry], notes: list[str]) -> list[Entry]:
     variables = [entry.variable for entry in entries]
-    twins = find_twins(variables, [entry.column.values for entry in entries])
+    twins = find_twins(variables, [entry.column for entry in entries])
     notes += [f"{variables[i].label} only repeats {variables[j].label}." for i, j in twins.items()]
     return [entry for index, entry in enumerate(entries) if index not in twins]
 
 
-def _without_copies(used: Flags | None, originals: Flags, notes: list[str]) -> Flags:
-    n = len(originals)
-    notes.append(f"Copies were counted once, leaving {originals.sum():,} of {n:,} rows.")
-    used = np.ones(n, np.bool_) if used is None else used
-    used[used] = originals
+def _keeping(used: Flags | None, kept: Flags) -> Flags:
+    """The input rows that remain, when only those `kept` of the used ones do."""
+    used = np.ones(len(kept), np.bool_) if used is None else used
+    used[used] = kept
     return used
 
 

@@ -7,20 +7,22 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.data.variables import Variable
+from mutuality.numerics.column import Column
 
 _ROUNDING = 1e-12  # of a column's range
 _ROWS_IN_KEY = 512  # enough to tell most columns apart
 _WEIGHTS = np.sqrt(np.arange(_ROWS_IN_KEY)) / math.pi
 
 
-def find_twins(variables: Sequence[Variable], values: Sequence[Floats]) -> dict[int, int]:
+def find_twins(variables: Sequence[Variable], columns: Sequence[Column]) -> dict[int, int]:
     """For each column that repeats one of its own argument or of the condition, that one."""
     twins: dict[int, int] = {}
+    values = [column.values for column in columns]
     if len(values[0]) < 3:
         return twins
     kept: dict[float, list[int]] = {}
     for index in sorted(range(len(variables)), key=lambda index: variables[index].role != "given"):
-        first, alike = variables[index], kept.setdefault(_shape_of(values[index]), [])
+        first, alike = variables[index], kept.setdefault(_shape_of(columns[index]), [])
         for other in alike:
             second = variables[other]
             is_related = (
@@ -34,10 +36,11 @@ def find_twins(variables: Sequence[Variable], values: Sequence[Floats]) -> dict[
     return twins
 
 
-def _shape_of(values: Floats) -> float:
+def _shape_of(column: Column) -> float:
     """A key that no change of units alters, so that not all pairs need be compared."""
-    distances = np.abs(values[:_ROWS_IN_KEY] - values[0])
-    distances /= distances.max() or 1.0
+    values, _, ascending = column
+    distances = np.abs(values[:: -(-len(values) // _ROWS_IN_KEY)] - values[0])
+    distances /= ascending[-1] - ascending[0] or 1.0
     return round(float(distances @ _WEIGHTS[: len(distances)]), 4)
 
 

@@ -27,6 +27,7 @@ class Estimator(ABC):
     counts_categories: ClassVar[bool] = False  # whether its entropy takes them too
     ignores_units: ClassVar[bool] = False  # whether that entropy treats all values as labels
     looks_at_ties: ClassVar[bool] = False  # whether it reads `sample.origins`
+    thins_series: ClassVar[bool] = False  # whether it wants what `data/thinning.py` does
     # The true spread over that of the pointwise values, which share their errors with neighbours.
     spread_factor: ClassVar[float] = 1.3
     scale: Scale = "robust"  # a subclass may repeat this line to make it a setting

@@ -14,7 +14,7 @@ from mutuality.significance.setting import Setting
 
 _RIDGE = 0.05  # keeps whitening from magnifying a function that nearly repeats others
 _WHITE = 0.3  # the most lag-1 autocorrelation
-_WINDOWS = 8  # to a series: whatever is slower than one of them counts as drift
+_WINDOWS = 8  # to a series or group: whatever is slower than one of them counts as drift
 
 
 class Correlations(NamedTuple):
@@ -67,7 +67,7 @@ def _remembers(functions: Functions, courses: list[Integers]) -> bool:
 def _without_drift(functions: Functions, courses: list[Integers]) -> Functions:
     """Any two series that wander share a trend or two by chance, which no shift can imitate."""
     values = functions.values.copy()
-    window = max(round(values.shape[1] / _WINDOWS / len(courses) ** 0.5), 3)
+    window = max(round(values.shape[1] / _WINDOWS / len(courses)), 3)
     for rows in courses:
         values[:, rows] -= ndimage.uniform_filter1d(values[:, rows], window)
     return functions._replace(values=values)

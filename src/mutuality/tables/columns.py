@@ -9,6 +9,7 @@ from mutuality.data.angles import unwrap_angles
 from mutuality.data.containers import split_columns
 from mutuality.data.gaps import complete_rows
 from mutuality.data.handling import Handling
+from mutuality.data.markers import marker_note, missing_marker
 from mutuality.data.variables import Role, Variable, read, split_arguments
 from mutuality.settings import require_choice
 
@@ -51,6 +52,7 @@ def read_table(table: Any, targets: Any, given: Any, handling: Handling) -> Colu
         variables[index], problem = _read(variable, handling)
         problems.append(problem)
     notes = [problem for problem in problems if problem]
+    notes += _notes_on_markers(variables)
     variables = unwrap_angles(variables, handling.period, notes)
     if labels := [str(v.role if v.name is None else v.name) for v in variables if v.is_category]:
         notes.append(f"Read as categories: {', '.join(labels)}.")
@@ -92,6 +94,17 @@ def as_names(data: Any, known: list[Any], rows: int) -> list[Any]:
     is_short = isinstance(data, (list, tuple)) and len(data) < min(rows, len(known))
     is_short = is_short and all(isinstance(name, Hashable) for name in data)  # unlike trials
     return list(data) if is_short else []
+
+
+def _notes_on_markers(variables: list[Variable]) -> list[str]:
+    labels: dict[float, list[str]] = {}
+    for variable in variables:
+        if not variable.is_category and (marker := missing_marker(variable.values)) is not None:
+            labels.setdefault(marker, []).append(variable.label)
+    return [
+        marker_note(marker, first + f" and {len(others):,} more" * bool(others))
+        for marker, (first, *others) in labels.items()
+    ]
 
 
 def _read(variable: Variable, handling: Handling) -> tuple[Variable, str | None]:

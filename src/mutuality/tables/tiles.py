@@ -48,7 +48,9 @@ def notes_on(cells: Cells, known: list[str]) -> list[str]:
     if count := np.count_nonzero(cells["had_copies"]):
         notes.append(f"Copies of a row were counted once in {count:,} pair(s).")
     if count := np.count_nonzero(cells["is_series"]):
-        notes.append(f"The rows were read as a series in {count:,} pair(s).")
+        notes.append(
+            f"The rows were read as a series in {count:,} pair(s), which widens their errors."
+        )
     return notes
 
 

@@ -28,14 +28,6 @@ class Term(NamedTuple):
     role: Role
 
 
-class _Needs(NamedTuple):
-    name: str
-    scale: Scale
-    min_rows: int
-    heeds_window: bool
-    takes_categories: bool
-
-
 class Clock(NamedTuple):
     order: Integers  # the input rows, by trial and time
     steps: Integers  # of each, ascending, with a long pause between trials
@@ -58,15 +50,10 @@ class Clock(NamedTuple):
             v._replace(role=role, values=(_z_scores(v) if is_std else v.values).take(rows[lag]))
             for v, lag, role in terms
         ]
-        needs = _Needs(
-            estimator.name,
-            "none" if is_std else estimator.scale,
-            estimator.min_rows,
-            estimator.heeds_window,
-            estimator.takes_categories,
-        )
+        scale: Scale = "none" if is_std else estimator.scale
+        lenient = handling._replace(nan_policy="omit")
         data = prepare_variables(
-            variables, needs, handling._replace(nan_policy="omit"), workers, [], self.steps[kept]
+            variables, estimator, lenient, workers, [], self.steps[kept], scale
         )
         if data.used is not None:
             kept[kept] = data.used

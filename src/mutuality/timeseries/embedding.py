@@ -78,9 +78,6 @@ class Transfer(Question):
     def _terms(self, source: list[Variable], target: list[Variable], of: Embedding) -> list[Term]:
         # A common driver must be known from before it reached the source.
         of_given = self.given_history or of.lag + of.source_history
-        limits.require_at_most(
-            limits.DIMENSIONS, of_given * len(self.given), "columns", "given's past"
-        )
         return [
             *past(source, range(of.lag, of.lag + of.source_history), "x"),
             *past(target, [0], "y"),
@@ -90,9 +87,8 @@ class Transfer(Question):
 
 
 def past(variables: list[Variable], lags: range | list[int], role: Role) -> list[Term]:
-    return (
-        [Term(variable, lag, role) for lag in lags for variable in variables] if variables else []
-    )
+    limits.require_at_most(limits.DIMENSIONS, len(lags) * len(variables), "columns", "a history")
+    return [Term(one, lag, role) for lag in (lags if variables else ()) for one in variables]
 
 
 def history_of(

@@ -90,7 +90,8 @@ def lagged_mutual_info(
     steps = [int(lag) for lag in wanted]
     scan = _Scan(recording, steps, condition, resolve(estimator), handling, workers, progress)
     first = scan.prepare(min(steps, key=abs), Workers(1))  # its window and notes serve all lags
-    scan = replace(scan, handling=handling._replace(theiler=first.window))
+    if not (condition and scan.estimator.thins_series):  # which only "auto" does
+        scan = replace(scan, handling=handling._replace(theiler=first.window))
 
     def estimate(data: Prepared) -> tuple[float, float, int, bool]:
         found = information_in(data, scan.estimator, base)

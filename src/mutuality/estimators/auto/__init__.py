@@ -29,7 +29,7 @@ _LOWEST = 1.5  # over the root of n: about as far below zero as chance reaches
 class Auto(Estimator):
     """Fits a model that captures the shape, then lets nearest neighbours measure what it missed."""
 
-    takes_categories = counts_categories = looks_at_ties = True
+    takes_categories = counts_categories = looks_at_ties = thins_series = True
     spread_factor = 1.0  # its findings state their own noise
 
     @property
