@@ -62,8 +62,7 @@ def _is_rough(model: Model, table: Table) -> bool:
     """Whether a pair shows ties, hard edges or a bent copula, which no model here has exactly."""
     if len(table.features) > 2:  # then the neighbours are too noisy to lean on
         return False
-    has_ties = any(feature.unspread is not None for feature in table.features)
-    if has_ties or model.name == "mixture copula":
+    if table.has_many_ties or model.name == "mixture copula":
         return True
     return len(table.columns) == 2 and joint_tails(stacked(table.scores)) < _LIGHT_TAILS
 

@@ -41,7 +41,8 @@ def look_at_pair(table: Table) -> tuple[Finding | None, float]:
         return Finding(near, "neighbours", False, noise), bias
     (x, y), local = table.scores, np.empty(table.n)
     are_heaps = all(map(_is_one_heap, table.columns))
-    bias, noise, leaning, trust, copula = _settle(near, far, x.values, y.values, are_heaps, local)
+    settled = _settle(near, far, x.values, y.values, are_heaps, table.has_many_ties, local)
+    bias, noise, leaning, trust, copula = settled
     path = path_after("Gaussian copula", trust, copula, mean(local))
     return Finding(local, path if bias < math.inf else "neighbours", False, noise, leaning), bias
 
@@ -89,13 +90,14 @@ def _settle_each(
     for pair in range(len(pairs)):
         x, y = pairs[pair, 0], pairs[pair, 1]
         near, far, are_heaps = terms[pair, 0], terms[pair, 1], is_heap[x] and is_heap[y]
-        bias, noise, _, _, _ = _settle(near, far, scores[x], scores[y], are_heaps, local[pair])
+        is_tied = pair < 0  # see `kernel`
+        bias, noise = _settle(near, far, scores[x], scores[y], are_heaps, is_tied, local[pair])[:2]
         noises[pair] = noise if bias < NOT_WORTH_A_CURVE else np.nan
 
 
 @kernel
 def _settle(
-    near: Floats, far: Floats, x: Floats, y: Floats, are_heaps: bool, local: Floats
+    near: Floats, far: Floats, x: Floats, y: Floats, are_heaps: bool, is_tied: bool, local: Floats
 ) -> tuple[float, float, float, float, float]:
     """Write the copula of the scores x and y, moved towards the neighbours unless it is plain.
 
@@ -106,7 +108,11 @@ def _settle(
     of_near, of_far = mean(near) - copula, mean(far) - copula
     excess = max(of_near / _noise(_NEAR, n), of_far / _noise(_FAR, n))
     bias, noise = _steady(near, far)
-    if are_heaps and excess < _MOST_EXCESS and is_plain(x, y, copula, bias == np.inf):
+    if (
+        are_heaps
+        and excess < _MOST_EXCESS
+        and is_plain(x, y, copula, bias == np.inf and not is_tied)
+    ):
         return 0.0, 0.0, min(max(of_far, 0.0), _noise(_FAR, n)), 0.0, copula
     gap = mean(near) - copula
     trust = trust_in(gap, noise, n < 0) if bias < np.inf else 1.0  # n < 0: see `kernel`

@@ -10,14 +10,14 @@ _MOST_BENDING, _MOST_WARPING = 13.0, 18.5  # χ² on 3 and 7 degrees: chance pas
 
 
 @summing_kernel
-def is_plain(x: Floats, y: Floats, copula: float, is_small: bool) -> bool:
-    """For normal scores. A clear trend counts only in a small sample, where neighbours fail."""
+def is_plain(x: Floats, y: Floats, copula: float, may_be_strong: bool) -> bool:
+    """For normal scores. A clear trend may pass where neighbours are too noisy, and ties are few."""
     n, products = len(x), 0.0
     for row in range(n):
         products += x[row] * y[row]
     if copula < _WEAK:
         return _bending(x, y, products / n) < _MOST_BENDING
-    return is_small and copula < _TIGHT and _warping(x, y, products / n) < _MOST_WARPING
+    return may_be_strong and copula < _TIGHT and _warping(x, y, products / n) < _MOST_WARPING
 
 
 @summing_kernel

@@ -102,6 +102,10 @@ class Table:
     def has_labels(self) -> bool:
         return any(self.labels)
 
+    @property
+    def has_many_ties(self) -> bool:
+        return any(feature.unspread is not None for feature in self.features)
+
     def information_of_labels(self) -> Finding:
         x, y, given = self.labels
         return (
