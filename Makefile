@@ -7,7 +7,7 @@ example: .venv/run/ready
 	.venv/run/bin/mutuality rank examples/penguins.csv --target sex --test
 
 test: .venv/test/ready
-	.venv/test/bin/pytest -q
+	.venv/test/bin/pytest -q -n 2
 
 lint: .venv/lint/ready
 	.venv/lint/bin/ruff check .
@@ -19,14 +19,14 @@ docs: .venv/docs/ready
 
 # Bounds are checked only in kernels that are compiled afresh, so these get a cache of their own.
 bounds: .venv/test/ready
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/bounds EXTREME_EXAMPLES=1000 .venv/test/bin/pytest -q
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/bounds EXTREME_EXAMPLES=1000 .venv/test/bin/pytest -q -n 2
 
 # The tests on a built wheel, with the oldest version of every dependency that it declares.
 oldest:
 	$(PYTHON) -m venv --clear .venv/oldest
 	.venv/oldest/bin/pip install --quiet --disable-pip-version-check '.[test]' \
 		$$(sed -n '/^dependencies/,/^sklearn/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' pyproject.toml)
-	.venv/oldest/bin/pytest -q tests -W ignore::DeprecationWarning
+	.venv/oldest/bin/pytest -q -n 2 tests -W ignore::DeprecationWarning
 
 scaling interfaces: .venv/benchmarks/ready
 	.venv/benchmarks/bin/python -m benchmarks.$@

@@ -7,6 +7,7 @@ from scipy import signal
 
 import mutuality as mu
 from mutuality.estimators import BY_NAME
+from mutuality.measures import uncertainty
 
 TRUTH = -math.log(1 - 0.6**2) / 2
 
@@ -105,3 +106,10 @@ def test_edge_cases():
     assert mu.mutual_info(x, np.arange(300) == 7).interval()[0] == 0  # constant in one half
     with pytest.raises(ValueError, match="level must be between 0 and 1"):
         mu.mutual_info(x, x).interval(95)
+
+
+@pytest.mark.parametrize("coefficient", [0.0, 0.5, 0.9])
+def test_memory_counts_the_rows_that_act_as_one(rng, coefficient):
+    series = signal.lfilter([1], [1, -coefficient], rng.normal(size=(20, 20_000))) + 3
+    expected = (1 + coefficient) / (1 - coefficient)
+    assert np.mean([uncertainty.memory(one) for one in series]) == pytest.approx(expected, rel=0.15)

@@ -105,9 +105,8 @@ def _shrinkage(dimensions: int, of_joint: int) -> float:
 
 
 def _log_share_left(theiler: Theiler) -> Floats:
-    return np.log1p(-np.arange(theiler.left_out.max() + 1) / len(theiler.times)).take(
-        theiler.left_out
-    )
+    by_count = np.log1p(-np.arange(theiler.most_left_out + 1) / len(theiler.times))
+    return by_count.take(theiler.left_out)
 
 
 @functools.lru_cache

@@ -37,7 +37,7 @@ def estimate(
     found = as_finding(measure(data.sample) if measure else np.zeros(data.n), estimator.name)
     local = found.local if log_units is None else found.local + log_units
     value, stderr = mean_and_error(local, float(found.noise))
-    stderr *= estimator.spread_factor * (math.sqrt(memory(local - value)) if data.is_series else 1)
+    stderr *= estimator.spread_factor * (math.sqrt(memory(local)) if data.is_series else 1)
     halves = measure and Halves(
         data.sample, measure, log_units, least_rows or estimator.min_rows, data.is_series
     )

@@ -15,12 +15,12 @@ from mutuality.arrays import Floats, Rows
 from mutuality.data.sample import Sample
 from mutuality.estimators.finding import Finding, local_values
 from mutuality.lazy import cached_property
-from mutuality.numerics.jit import kernel, summing_kernel
+from mutuality.numerics.jit import brief_sum, inlined, kernel
 from mutuality.numerics.moments import mean
 from mutuality.parallel import Workers
 
 _SPLITS, _BLOCKS = 6, 16  # a series is dealt out in whole blocks
-_MOST_BLOCKS = 512  # enough to see the memory, and quick to transform
+_MOST_BLOCKS = 512  # enough to see the memory, and quick to correlate
 
 # Fitted for coverage and width on the families that the default was designed on.
 _WEIGHT_OF_STDERR, _WEIGHT_OF_HALVES = 0.3, 1.1  # above 1 in all, since both are noisy
@@ -28,7 +28,7 @@ _STILL_TO_COME, _CHANCE, _MOST = 3.0, 0.4, 8.0  # the last two in standard error
 _NEIGHBOURS_LOW, _NEIGHBOURS_HIGH = 2.2, 0.5  # their bias at edges and on ridges, in their noise
 
 
-@summing_kernel
+@brief_sum
 def mean_and_error(local: Floats, noise: float) -> tuple[float, float]:
     """The error is from the spread of the values, and the `noise` of a fit that they hide."""
     centre, squares = mean(local), 0.0
@@ -43,17 +43,31 @@ def means_and_errors(local: Floats, noises: Floats, out: Floats) -> None:
         out[pair, 0], out[pair, 1] = mean_and_error(local[pair], noises[pair])
 
 
-def memory(centred: Floats) -> float:
+@brief_sum
+def memory(local: Floats) -> float:
     """The rows that count as one: Geyer's (1992) sum of autocorrelations, until they die out."""
-    size = -(-len(centred) // _MOST_BLOCKS)  # sums of blocks have the same total, and are quicker
-    sums = centred[: len(centred) // size * size].reshape(-1, size).sum(axis=1)
-    covariances = np.fft.irfft(np.abs(np.fft.rfft(sums, 2 * _MOST_BLOCKS)) ** 2)[
-        : len(sums) // 2 * 2
-    ]
-    pairs = covariances[::2] + covariances[1::2]
-    total = np.minimum.accumulate(pairs).clip(0).sum()
-    alone = float(np.square(centred).sum())
-    return max(float(2 * total - covariances[0]) / alone, 1.0) if alone else 1.0
+    size = -(-len(local) // _MOST_BLOCKS)  # sums of blocks have the same total, and are quicker
+    centre, alone, sums = mean(local), 0.0, np.zeros(len(local) // size)
+    for row in range(len(local)):
+        alone += (local[row] - centre) ** 2
+    for block in range(len(sums)):
+        for row in range(block * size, (block + 1) * size):
+            sums[block] += local[np.uint64(row)] - centre
+    total, pair = -_covariance(sums, 0), np.inf
+    for lag in range(0, len(sums) - 1, 2):
+        pair = min(pair, _covariance(sums, lag) + _covariance(sums, lag + 1))
+        if pair <= 0:
+            break
+        total += 2 * pair
+    return max(total / alone, 1.0) if alone else 1.0
+
+
+@inlined
+def _covariance(values: Floats, lag: int) -> float:
+    total = 0.0
+    for place in range(lag, len(values)):
+        total += values[place] * values[place - lag]
+    return total
 
 
 class Halves(NamedTuple):

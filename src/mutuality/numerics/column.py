@@ -6,12 +6,16 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mutuality.arrays import Floats, Integers, Rows
-from mutuality.numerics.jit import kernel
+from mutuality.numerics.jit import brief_kernel, kernel
 
 SORT_SECONDS_PER_ROW = 20e-9
 _EXPONENT_BITS = 0x7FF << 52
 _FEW_ULPS = 2.0**-50
 _MOVES_PER_ROW = 4  # beyond this, mending the order costs more than sorting afresh
+
+# glibc hands freed memory back to the system unless it has seen a larger block come and go.
+# Getting it back for every array took a quarter of an estimate on 100,000 rows.
+np.empty(32_000_000, np.uint8)
 
 
 class Column(NamedTuple):
@@ -80,7 +84,7 @@ def _untag(values: Floats, row_bits: int, tagged: Floats, bits: Integers, order:
     return True
 
 
-@kernel
+@brief_kernel
 def has_ties(ascending: Floats) -> bool:
     """Whether any values are equal, or so nearly that a division could make them so."""
     ties = 0

@@ -29,7 +29,7 @@ def kernel(function: Function, **options: Any) -> Function:
     """
     # Numba checks only a kernel's own file, so its cache would outlive a change to a helper.
     function.__qualname__ += f"_{_SOURCES_CHECKSUM:08x}"
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
     try:
         KERNELS.append(njit(cache=True, **options)(function))
     except RuntimeError:  # no writable folder for the cache
@@ -40,6 +40,15 @@ def kernel(function: Function, **options: Any) -> Function:
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be regrouped, so that they vectorise. Not for exact comparisons."""
     return kernel(function, fastmath={"reassoc"})
+
+
+def brief_kernel(function: Function, **options: Any) -> Function:
+    """One quick pass, which keeps the GIL: winning it back from another thread takes longer."""
+    return kernel(function, nogil=False, **options)
+
+
+def brief_sum(function: Function) -> Function:
+    return brief_kernel(function, fastmath={"reassoc"})
 
 
 def inlined(function: Function) -> Function:

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.numerics.jit import inlined, summing_kernel
+from mutuality.numerics.jit import brief_sum, inlined
 from mutuality.numerics.lanes import LANES, broadcast, load, store, sum_lanes
 
 # A direction with less than this share of its axis's variance is rounding error.
@@ -22,7 +22,7 @@ def pad_rows(points: Floats) -> Floats:
     return padded
 
 
-@summing_kernel
+@brief_sum
 def mean(values: Floats) -> float:
     total = 0.0
     for row in range(len(values)):

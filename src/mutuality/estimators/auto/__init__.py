@@ -17,7 +17,7 @@ from mutuality.estimators.auto.steps import information
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding, PairMeasure
 from mutuality.numerics.column import Column
-from mutuality.numerics.jit import kernel
+from mutuality.numerics.jit import brief_kernel
 from mutuality.numerics.moments import mean
 from mutuality.parallel import serial_blas
 
@@ -66,7 +66,7 @@ def _information(sample: Sample) -> Finding:
     return found._replace(local=local)
 
 
-@kernel
+@brief_kernel
 def _raise_to_floor(local: Floats) -> None:
     """Of (pair, row). A balanced design is more even than chance, and would be far below zero."""
     n = local.shape[1]

@@ -12,7 +12,7 @@ from mutuality.estimators.auto.table import Table, standardised
 from mutuality.estimators.balls import entropy_terms, information_terms
 from mutuality.estimators.finding import Finding
 from mutuality.numerics.column import Column, sort_column
-from mutuality.numerics.jit import kernel
+from mutuality.numerics.jit import brief_kernel
 
 NORMAL_ENTROPY = math.log(2 * math.pi * math.e) / 2
 _UNEVEN = 10  # the widest tenth over the narrowest; about 8 for a normal sample
@@ -47,7 +47,7 @@ def ksg(table: Table, ks: Sequence[int], like: Table | None = None) -> Floats:
     return information_terms(sample, ks, "max", "digamma")[0]
 
 
-@kernel
+@brief_kernel
 def is_even(ascending: Floats) -> bool:
     """Scores would stretch the edges of a bounded column, and blur a tight relation."""
     last, narrowest, widest = len(ascending) - 1, np.inf, 0.0
@@ -80,13 +80,13 @@ def path_after(path: str, trust: float, before: float, after: float) -> str:
     return f"{path} corrected by neighbours" if trust else path
 
 
-@kernel
+@brief_kernel
 def blend(local: Floats, other: Floats, share: float) -> None:
     for row in range(len(local)):
         local[row] += share * (other[row] - local[row])
 
 
-@kernel
+@brief_kernel
 def trust_in(gap: float, noise: float, is_rough: bool) -> float:
     doubt = _DOUBT_OF_LESS if gap < 0 else _DOUBT_OF_ROUGH if is_rough else _DOUBT_OF_MORE
     return 1 - (doubt * noise / gap) ** 4 if abs(gap) > doubt * noise else 0.0

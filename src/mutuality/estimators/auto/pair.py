@@ -16,7 +16,7 @@ from mutuality.estimators.balls import pair_terms
 from mutuality.estimators.finding import Finding, PairMeasure
 from mutuality.numerics.column import Column
 from mutuality.numerics.densities.gaussian import add_entropy
-from mutuality.numerics.jit import inlined, kernel
+from mutuality.numerics.jit import brief_kernel, inlined, kernel
 from mutuality.numerics.lanes import LANES
 from mutuality.numerics.moments import mean
 from mutuality.numerics.neighbours.pairs import stack
@@ -74,7 +74,7 @@ def _is_one_heap(column: Column) -> bool:
     return _widest_inner_gap(column.ascending) < _WIDE_GAP * robust_spread(column)
 
 
-@kernel
+@brief_kernel
 def _widest_inner_gap(ascending: Floats) -> float:
     edge, widest = int(_OUTLIERS * len(ascending)), 0.0
     for place in range(edge + 1, len(ascending) - edge):

@@ -11,7 +11,7 @@ _MOST_BENDING, _MOST_WARPING = 13.0, 18.5  # χ² on 3 and 7 degrees: chance pas
 
 @summing_kernel
 def is_plain(x: Floats, y: Floats, copula: float, may_be_strong: bool) -> bool:
-    """For normal scores. A clear trend may pass where neighbours are too noisy, and ties are few."""
+    """For normal scores. A clear trend may pass if neighbours are too noisy and ties are few."""
     n, products = len(x), 0.0
     for row in range(n):
         products += x[row] * y[row]

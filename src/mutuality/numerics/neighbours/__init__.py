@@ -34,7 +34,7 @@ def kth_distances(
     """For each k, ascending and below n, the distance from each row to its k-th nearest other."""
     distances = np.empty((len(ks), len(space[0].values)))
     wanted = np.array(ks, np.int64)
-    if theiler and len(theiler.times) - theiler.left_out.max() <= ks[-1]:
+    if theiler and len(theiler.times) - theiler.most_left_out <= ks[-1]:
         raise ValueError(f"a Theiler window of {theiler.window:.0f} leaves too few neighbours")
     if len(space) == 1 and not theiler:
         line.find_distances(space[0], wanted, distances, workers)

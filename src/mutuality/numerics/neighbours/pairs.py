@@ -9,7 +9,7 @@ from mutuality.arrays import Flags, Floats, Integers, Rows
 from mutuality.numerics.column import Column
 from mutuality.numerics.jit import kernel
 from mutuality.numerics.neighbours.line import count_sorted
-from mutuality.numerics.neighbours.plane import lay_out, search_strips, strips_shape
+from mutuality.numerics.neighbours.plane import deal, lay_out, search_strips, strips_shape
 
 
 class Stack(NamedTuple):
@@ -56,7 +56,8 @@ def _count_each(
     euclidean, start = n < 0, n - n  # see `kernel`
     for pair in range(len(pairs)):
         x, y = pairs[pair, 0], pairs[pair, 1]
-        lay_out(values[x], order[x], ascending[x], order[y], ascending[y], xs, ys, rows)
+        deal(order[x], order[y], rows)
+        lay_out(values[x], values[y], xs, ys, rows, start, len(xs))
         search_strips(
             xs,
             ys,

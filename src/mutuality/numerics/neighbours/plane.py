@@ -38,7 +38,8 @@ def find_distances(
     n, k = len(x.values), int(ks[-1])
     shape = strips_shape(n, k)
     strips = np.empty(shape), np.empty(shape), np.empty(shape, np.uint32)
-    lay_out(*x, y.order, y.ascending, *strips)
+    deal(x.order, y.order, strips[2])
+    workers.run(lay_out, x.values, y.values, *strips, size=shape[0], seconds=n * 5e-9)
     gave_up = np.zeros(1, np.bool_)
     times = theiler and theiler.times.take(strips[2], mode="clip")  # the padding has no rows
     arguments = (
@@ -62,36 +63,37 @@ def strips_shape(n: int, k: int) -> tuple[int, int]:
 
 
 @kernel
-def lay_out(
-    x: Floats,
-    x_order: Rows,
-    x_ascending: Floats,
-    y_order: Rows,
-    y_ascending: Floats,
-    xs: Floats,
-    ys: Floats,
-    rows: Rows,
-) -> None:
-    """Deal the points into strips. Infinite y at both ends of each strip stops every scan."""
-    strips, width = ys.shape
-    strip_size = width - 2 * LANES
-    strip_of = np.empty(len(x), np.uint16)
-    filled = np.empty(strips, np.int64)
+def deal(x_order: Rows, y_order: Rows, rows: Rows) -> None:
+    """Deal the rows into strips."""
+    strips, strip_size = len(rows), rows.shape[1] - 2 * LANES
+    strip_of, filled = np.empty(len(x_order), np.uint16), np.empty(strips, np.int64)
     for strip in range(strips):
         members = x_order[strip * strip_size : (strip + 1) * strip_size]
         for member in range(len(members)):
             strip_of[members[member]] = strip
-        for place in range(LANES):
-            xs[strip, place], ys[strip, place] = 0.0, -np.inf
-        for place in range(LANES + len(members), width):
-            xs[strip, place], ys[strip, place] = 0.0, np.inf
         filled[strip] = LANES
-    for rank in range(len(x)):
-        row = y_order[rank]
-        home = strip_of[row]
-        slot = np.uint64(filled[home])
-        xs[home, slot], ys[home, slot], rows[home, slot] = x[row], y_ascending[rank], row
+    for rank in range(len(y_order)):
+        home = strip_of[y_order[rank]]
+        rows[home, np.uint64(filled[home])] = y_order[rank]
         filled[home] += 1
+
+
+@kernel
+def lay_out(
+    x: Floats, y: Floats, xs: Floats, ys: Floats, rows: Rows, start: int, stop: int
+) -> None:
+    """Put each row's point in its place. Infinite y at both ends of a strip stops every scan."""
+    strip_size = rows.shape[1] - 2 * LANES
+    for strip in range(start, stop):
+        own_x, own_y, own_rows = xs[strip], ys[strip], rows[strip]
+        end = LANES + min(strip_size, len(x) - strip * strip_size)
+        for place in range(LANES):
+            own_x[place], own_y[place] = 0.0, -np.inf
+        for place in range(LANES, end):
+            row = own_rows[np.uint64(place)]
+            own_x[np.uint64(place)], own_y[np.uint64(place)] = x[row], y[row]
+        for place in range(end, len(own_x)):
+            own_x[place], own_y[place] = 0.0, np.inf
 
 
 @kernel

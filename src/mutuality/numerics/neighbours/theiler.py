@@ -7,7 +7,7 @@ import numpy as np
 from mutuality.arrays import Floats, Integers, Rows
 from mutuality.lazy import cached_property
 from mutuality.numerics.column import Space
-from mutuality.numerics.jit import inlined, kernel
+from mutuality.numerics.jit import brief_kernel, inlined, kernel
 from mutuality.numerics.lanes import LANES, Lanes, broadcast, load, store, where
 from mutuality.numerics.tree import extend
 from mutuality.parallel import Workers
@@ -32,8 +32,12 @@ class Theiler:
         _count_in_window(self.times, self.order, self.window, counts)
         return counts
 
+    @cached_property
+    def most_left_out(self) -> int:
+        return int(self.left_out.max())
 
-@kernel
+
+@brief_kernel
 def _count_in_window(times: Floats, order: Integers, window: float, counts: Integers) -> None:
     first = last = 0
     for row in order:
@@ -59,13 +63,21 @@ def uncount_close(
     workers: Workers,
 ) -> None:
     """Take from `counts` (set, row) the other rows within both the radius and the window."""
-    n, reach = len(theiler.times), int(min(theiler.left_out.max(), theiler.window))
-    points = np.full((1 + len(space), n + 2 * reach + LANES), np.inf)
+    n, reach = len(theiler.times), int(min(theiler.most_left_out, theiler.window))
+    points = np.empty((1 + len(space), n + 2 * reach + LANES))
     for axis, values in zip(points, [theiler.times, *(one.values for one in space)], strict=True):
-        values.take(theiler.order, out=axis[reach : reach + n], mode="clip")
+        _put_in_order(values, theiler.order, reach, axis)
     arguments = points, theiler.order, radii, euclidean, theiler.window, reach, counts
     seconds = radii.size * reach * len(space) * 0.4e-9
     workers.run(_uncount, *arguments, size=-(-n // LANES), seconds=seconds)
+
+
+@brief_kernel
+def _put_in_order(values: Floats, order: Integers, margin: int, out: Floats) -> None:
+    for place in range(len(out)):
+        out[place] = np.inf
+    for place in range(len(order)):
+        out[np.uint64(margin + place)] = values[np.uint64(order[place])]
 
 
 @kernel
