@@ -17,6 +17,7 @@ import mutuality as mu
 from benchmarks.report import duration, print_table, rng_for
 from mutuality.sklearn import MutualInfoSelector, mutual_info_regression
 
+ENVIRONMENT = dict(os.environ)  # before the cluster sets its workers' limits there
 SIZES = (300, 30_000)
 PENGUINS, COUPLED = "examples/penguins.csv", "examples/coupled.csv"
 FIRST_JOBS = [
@@ -36,7 +37,7 @@ def seconds(job):
 
 def command(line, **environment):
     arguments = [sys.executable, "-m", "mutuality", *line.split()]
-    subprocess.run(arguments, env=os.environ | environment, capture_output=True, check=True)
+    subprocess.run(arguments, env=ENVIRONMENT | environment, capture_output=True, check=True)
 
 
 def start_up():

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mutuality import parallel  # noqa: F401 (it reads the environment as it is now)
+
 if TYPE_CHECKING:
     from mutuality import datasets, estimators
     from mutuality.compiling import warmup

@@ -25,6 +25,9 @@ _SECONDS_PER_CHUNK = 0.05  # short enough that Ctrl-C is answered at once
 _CHUNKS_PER_WORKER = 4  # evens out chunks of unequal cost
 _ROWS_WORTH_THREADS = 2000  # an estimate on fewer is mostly Python, and threads fight for the GIL
 _MOST_THREADS = 256  # whatever is asked for, as each holds a stack
+# joblib, Dask and batch schedulers tell their workers their share here. It is read once, since
+# starting a local Dask cluster sets it in the caller's process too.
+_ALLOWED = os.environ.get("OMP_NUM_THREADS", "")
 
 _open_calls: set["Workers"] = set()  # in all of the caller's threads, which share the cores
 
@@ -143,10 +146,8 @@ serial_blas = _SerialBlas()
 
 
 def _share_of_cores() -> int:
-    """joblib, Dask and batch schedulers tell their workers their share in OMP_NUM_THREADS."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    allowed = os.environ.get("OMP_NUM_THREADS", "")
-    cores = min(cores or 1, int(allowed) if allowed.isdecimal() else _MOST_THREADS)
+    cores = min(cores or 1, int(_ALLOWED) if _ALLOWED.isdecimal() else _MOST_THREADS)
     return max(cores // max(len(_open_calls), 1), 1)
 
 

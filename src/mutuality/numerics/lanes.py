@@ -59,6 +59,12 @@ def sum_lanes(values: Lanes) -> float:
     return float(values.sum())
 
 
+@simd.compiled_as_unpredictable
+def toss(condition: bool, if_true: int, if_false: int) -> int:
+    """A choice that no processor can predict. For Intel's, LLVM would make it a slow branch."""
+    return if_true if condition else if_false
+
+
 def _window(array: Floats, index: Index) -> Floats:
     row, start = index if isinstance(index, tuple) else (0, index)
     return np.atleast_2d(array)[row, start : start + LANES]

@@ -84,6 +84,17 @@ def compiled_as_store(function: Function) -> Function:
     return function
 
 
+def compiled_as_unpredictable(function: Function) -> Function:
+    def lower(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        choice = builder.select(*operands)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    type_callable(function)(lambda context: lambda condition, if_true, if_false: types.int64)
+    lower_builtin(function, BOOLEAN, types.int64, types.int64)(lower)
+    return function
+
+
 def emit_identity(builder: Any, values: Any) -> Any:
     return values
 

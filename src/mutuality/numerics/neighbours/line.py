@@ -5,7 +5,7 @@ import numpy as np
 from mutuality.arrays import Floats, Integers, Rows
 from mutuality.numerics.column import Column
 from mutuality.numerics.jit import inlined, kernel
-from mutuality.numerics.lanes import LANES, broadcast, larger, load, smaller, store
+from mutuality.numerics.lanes import LANES, broadcast, larger, load, smaller, store, toss
 from mutuality.parallel import Workers
 
 _SEARCHES_IN_STEP = 64  # independent binary searches keep the processor busy while loads land
@@ -86,5 +86,5 @@ def _find_edges(
             probe = edges[query] + side * half
             here, there = ascending[np.uint64(first + query)], ascending[np.uint64(probe)]
             gap = there - here if side > 0 else here - there
-            edges[query] = probe if gap < reach[query] else edges[query]
+            edges[query] = toss(gap < reach[query], probe, edges[query])
         span -= half
