@@ -222,3 +222,11 @@ def test_help_does_not_wait_for_numba():
         "import sys, mutuality.cli.app; print('numba' in sys.modules or 'numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize(("label", "n"), [("row", 40), ("total", 41)])
+def test_a_row_of_totals_is_left_out_unless_others_have_that_label(tmp_path, label, n):
+    rows = [f"{label},{i},{i * i % 17}" for i in range(40)]
+    (path := tmp_path / "table.csv").write_text("\n".join(["name,a,b", *rows, "Total,780,320"]))
+    result = CliRunner().invoke(app, ["mi", str(path), "-x", "a", "-y", "b", "--format", "json"])
+    assert json.loads(result.stdout)["n"] == n

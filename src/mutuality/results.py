@@ -35,7 +35,7 @@ class Estimate:
         local: The pointwise value of each input row, NaN where a row was left out. The mean of
             the others is `value`.
         n: The rows used.
-        n_dropped: The rows left out, for a missing value or as copies.
+        n_dropped: The rows left out, for a missing value, as copies or to thin a series.
         base: The base of the logarithm.
         estimator: The estimator's name.
         path: Which of the estimator's methods gave the value.
@@ -120,7 +120,7 @@ class IndependenceTest:
         null_distribution: The statistic of each resample.
         null: How the rows were resampled, such as "permutation" or "circular shift".
         n: The rows used.
-        n_dropped: The rows left out, for a missing value or as copies.
+        n_dropped: The rows left out, for a missing value, as copies or to thin a series.
         estimator: The estimator's name.
         notes: What was done to the data.
     """

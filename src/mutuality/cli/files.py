@@ -35,10 +35,7 @@ class TypedTable:
         return {place: self._read(loaded, self.names[place], place in labels) for place in places}
 
     def _read(self, loaded: Any, name: str, as_labels: bool) -> Any:
-        cells, kind = (
-            split_columns(loaded[name], name)[0][0][1],
-            self._source.kinds[name],
-        )
+        cells, kind = split_columns(loaded[name], name)[0][0][1], self._source.kinds[name]
         if cells.dtype.kind in "fiu":
             return np.ma.masked_where(np.isin(cells, sentinels(self._spelling.missing)), cells)
         if "string" not in kind or kind.startswith(("list", "large_list", "struct", "map")):

@@ -2,6 +2,7 @@
 
 import itertools
 import statistics
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from mutuality.settings import suggestion
 
 _ROWS_TO_INSPECT, _CELLS_TO_INSPECT = 200, 20_000
 _NAMES_TO_LIST = 20
+_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 _ROWS_PER_BATCH = 500  # that stay in the cache
 
 
@@ -40,7 +42,7 @@ class TextTable:
 
     def read(self, places: Sequence[int], labels: Collection[int]) -> dict[int, Any]:
         """The columns at these places, but for those with neither a name nor a cell."""
-        lines, columns = _collect(self._rows, self._header, places)
+        lines, columns = _collect(self._rows, self._header, places, self._notes)
         if not lines:
             raise ValueError("too few rows: there are none below the header")
         return {
@@ -142,19 +144,28 @@ def locate(wanted: str, names: list[str]) -> int:
 
 
 def _collect(
-    rows: Iterable[Row], names: list[str], wanted: Sequence[int]
+    rows: Iterable[Row], names: list[str], wanted: Sequence[int], notes: list[str]
 ) -> tuple[list[int], list[list[str]]]:
     """The line number of each row of data, and the cells of the wanted columns."""
     lines: list[int] = []
     columns: list[list[str]] = [[] for _ in wanted]
-    rows, width = iter(rows), len(names)
+    rows, width, latest = iter(rows), len(names), deque[Row](maxlen=_ROWS_PER_BATCH)
     while batch := list(itertools.islice(rows, _ROWS_PER_BATCH)):
         batch = [row for row in batch if not (row.is_comment or row.cells == names)]
+        latest += batch
         lines += [row.line for row in batch]
         cells = [row.cells if len(row.cells) == width else _fitted(row, width) for row in batch]
         for column, place in zip(columns, wanted, strict=True):
             column += [row[place].strip() for row in cells]
+    if latest and _is_total(latest.pop()) and not any(map(_is_total, latest)):
+        notes.append(f"Line {lines[-1]} was left out, since it holds totals.")
+        for column in (lines, *columns):
+            column.pop()
     return lines, columns
+
+
+def _is_total(row: Row) -> bool:
+    return folded(next(filter(str.strip, row.cells))).rstrip(":") in _TOTALS
 
 
 def _fitted(row: Row, width: int) -> list[str]:

@@ -92,7 +92,10 @@ def prepare_variables(
     times: Integers | None = None,
     scale: Scale | None = None,
 ) -> Prepared:
-    """For columns that are read already. `handling` must be checked. `scale` overrides."""
+    """For columns that are read already. `handling` must be checked.
+
+    `scale` takes the place of the estimator's.
+    """
     seed, serial = handling.rng, handling.serial
     assert isinstance(seed, int)
     has_y = "y" in [variable.role for variable in variables]
