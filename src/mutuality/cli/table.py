@@ -158,8 +158,8 @@ def _collect(
         for column, place in zip(columns, wanted, strict=True):
             column += [row[place].strip() for row in cells]
     if latest and _is_total(latest.pop()) and not any(map(_is_total, latest)):
-        notes.append(f"Line {lines[-1]} was left out, since it holds totals.")
-        for column in (lines, *columns):
+        notes.append(f"Line {lines.pop()} was left out, since it holds totals.")
+        for column in columns:
             column.pop()
     return lines, columns
 
