@@ -19,6 +19,7 @@ from mutuality.datasets import DadkhahMixture, ZhuModel
 from mutuality.estimators import KSG
 
 SETS = {"held_out": held_out, "revised_on": revised_on, "designed_on": designed_on}
+KINDS = ("PLAIN", "CONDITIONAL")
 OURS = {
     "default": "auto",
     "KSG": KSG(k=3, scale="std"),
@@ -41,7 +42,7 @@ class Outcome(NamedTuple):
     flagged: float  # the share of the default's results that are lower bounds
 
 
-def measure(name, draws, truth, everyone):
+def errors_of(name, draws, truth, everyone):
     draws = [[u.ravel() if u.size == len(u) else u for u in draw] for draw in draws]
     x, y, *given = draws[0]
     is_numeric = all(u.dtype.kind != "U" for u in draws[0])
@@ -66,27 +67,22 @@ def estimate(name, draw):
     return mu.mutual_info(x, y, given=given[0] if given else None, estimator=OURS[name], workers=1)
 
 
-def on_model(model, n, repeats, everyone=True):
+def on_model(model, n, repeats, measure):
     rng = rng_for(model, n)
-    return measure(
-        str(model), [model.sample(n, rng) for _ in range(repeats)], model.mutual_info, everyone
-    )
+    draws = [model.sample(n, rng) for _ in range(repeats)]
+    return measure(f"{model}, n = {n:,}", draws, model.mutual_info)
 
 
-def on_task(name):
-    return measure(name, *beyond_normal()[name], everyone=True)
+def on_task(name, measure):
+    return measure(name, *beyond_normal()[name])
 
 
-def on_family(set_name, kind, name, n, everyone):
+def on_family(set_name, kind, name, n, measure):
     family, rng = getattr(SETS[set_name], kind)[name][0], rng_for(name, n)
     size = sum(np.size(u) for u in family.draw(rng, n))
     repeats = int(np.clip(20_000 // size, 3, 40))  # small samples are noisy, and cheap
-    return measure(
-        f"{name}, n = {n:,}",
-        [family.draw(rng, n) for _ in range(repeats)],
-        truth_of(family),
-        everyone,
-    )
+    draws = [family.draw(rng, n) for _ in range(repeats)]
+    return measure(f"{name}, n = {n:,}", draws, truth_of(family))
 
 
 @cache
@@ -94,27 +90,29 @@ def truth_of(family):
     return float(family.truth())
 
 
-def family_jobs(set_name, kind, everyone):
+def family_jobs(set_name, kind, measure):
     families = getattr(SETS[set_name], kind)
     return [
-        partial(on_family, set_name, kind, name, n, everyone)
+        partial(on_family, set_name, kind, name, n, measure)
         for name in families
         for n in families[name][1]
     ]
 
 
-def all_jobs():
+def all_jobs(measure):
     settings = dict.fromkeys(map(setting_of, read_reference("zhu-simulation.csv")))
     return {
-        "Zhu's model": [partial(on_model, ZhuModel(d, beta), n, 20) for d, n, beta in settings],
+        "Zhu's model": [
+            partial(on_model, ZhuModel(d, beta), n, 20, measure) for d, n, beta in settings
+        ],
         "Dadkhah's mixtures": [
-            partial(on_model, DadkhahMixture(m, a / 10), 200, 30)
+            partial(on_model, DadkhahMixture(m, a / 10), 200, 30, measure)
             for m in range(1, 5)
             for a in range(11)
         ],
-        '"Beyond Normal"': [partial(on_task, name) for name in beyond_normal()],
-        "Held-out families": family_jobs("held_out", "PLAIN", True),
-        "Held-out conditional families": family_jobs("held_out", "CONDITIONAL", True),
+        '"Beyond Normal"': [partial(on_task, name, measure) for name in beyond_normal()],
+        "Held-out families": family_jobs("held_out", "PLAIN", measure),
+        "Held-out conditional families": family_jobs("held_out", "CONDITIONAL", measure),
     }
 
 
@@ -140,11 +138,8 @@ def print_cases(outcomes):
 
 
 def main(set_name=None):
-    jobs = (
-        {kind: family_jobs(set_name, kind, False) for kind in ("PLAIN", "CONDITIONAL")}
-        if set_name
-        else all_jobs()
-    )
+    measure = partial(errors_of, everyone=not set_name)
+    jobs = {k: family_jobs(set_name, k, measure) for k in KINDS} if set_name else all_jobs(measure)
     results = run_all(jobs)
     everything = [outcome for outcomes in results.values() for outcome in outcomes]
     print_table(
