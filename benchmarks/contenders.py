@@ -15,7 +15,7 @@ from sklearn.feature_selection import mutual_info_regression
 from tigramite.independence_tests.cmiknn import CMIknn
 
 import mutuality as mu
-from mutuality.numerics.scatter import fit_scatter
+from mutuality.models.scatter import fit_scatter
 from mutuality.parallel import Workers
 
 K, LAGS = 4, range(-10, 20)

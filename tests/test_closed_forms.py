@@ -10,7 +10,7 @@ from sklearn.metrics import mutual_info_score
 import mutuality as mu
 from mutuality.datasets import ZhuModel
 from mutuality.estimators import Counts
-from mutuality.numerics.tallies import chance_excess, combine, tally
+from mutuality.kernels.tallies import chance_excess, combine, tally
 from tests.samples import base_pair
 
 

@@ -16,12 +16,12 @@ from typer.testing import CliRunner
 
 import mutuality as mu
 from mutuality.cli.app import app
-from mutuality.numerics.jit import KERNELS
+from mutuality.kernels.jit import KERNELS
 from mutuality.parallel import Workers
 
 SUM = """
 import numpy as np
-from mutuality.numerics.gaussian_sums import gaussian_sums
+from mutuality.kernels.gaussian_sums import gaussian_sums
 from mutuality.parallel import Workers
 print(round(gaussian_sums(np.zeros((1, 1)), Workers(1))[0], 3))
 """
@@ -106,7 +106,7 @@ def run_copy(tmp_path):
 def test_an_upgrade_compiles_anew_and_says_so_once(run_copy, tmp_path):
     assert run_copy()[0] == 1
     assert run_copy() == (1, "")
-    helper = tmp_path / "mutuality" / "numerics" / "decay.py"  # in another file than its kernel
+    helper = tmp_path / "mutuality" / "kernels" / "decay.py"  # in another file than its kernel
     helper.write_text(
         helper.read_text("utf-8").replace("return power", "return power * 2.0"), "utf-8"
     )

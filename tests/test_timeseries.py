@@ -8,8 +8,8 @@ from scipy import signal, special
 
 import mutuality as mu
 from mutuality.estimators import KSG
-from mutuality.numerics.column import sort_column
-from mutuality.numerics.neighbours import Theiler, count_within, kth_distances
+from mutuality.kernels.column import sort_column
+from mutuality.kernels.neighbours import Theiler, count_within, kth_distances
 from mutuality.parallel import Workers
 from tests.test_cli_tables import records, run
 

@@ -129,7 +129,7 @@ app.command()(with_shared_options(te))
 def warmup() -> None:
     """Compile everything now, so that no later job waits for it."""
     mutuality.warmup()
-    from mutuality.numerics.jit import cache_folder  # noqa: PLC0415 (so that --help is quick)
+    from mutuality.kernels.jit import cache_folder  # noqa: PLC0415 (so that --help is quick)
 
     if not cache_folder():
         say(["no folder is writable, so nothing was kept. Set NUMBA_CACHE_DIR"], kind="error")

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from mutuality.arrays import Integers
 from mutuality.data.levels import Levels
-from mutuality.numerics.column import Column, sort_column
-from mutuality.numerics.jit import kernel
-from mutuality.numerics.shuffles import scramble
+from mutuality.kernels.column import Column, sort_column
+from mutuality.kernels.jit import kernel
+from mutuality.kernels.shuffles import scramble
 
 Hashes = NDArray[np.uint64]
 

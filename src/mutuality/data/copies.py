@@ -8,8 +8,8 @@ import numpy as np
 
 from mutuality.arrays import Flags, Floats, Rows
 from mutuality.data.levels import Levels
-from mutuality.numerics.column import Column, sort_column
-from mutuality.numerics.neighbours import kth_distances
+from mutuality.kernels.column import Column, sort_column
+from mutuality.kernels.neighbours import kth_distances
 from mutuality.parallel import Workers
 
 Duplicates: TypeAlias = Literal["auto", "keep", "drop"]

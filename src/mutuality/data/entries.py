@@ -12,7 +12,7 @@ from mutuality.data.markers import marker_note, missing_marker
 from mutuality.data.scale import require_range
 from mutuality.data.ties import log_intervals, spread_categories, spread_numbers
 from mutuality.data.variables import Variable
-from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, has_ties, sort_column
+from mutuality.kernels.column import SORT_SECONDS_PER_ROW, Column, has_ties, sort_column
 from mutuality.parallel import Workers
 
 

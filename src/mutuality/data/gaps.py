@@ -8,7 +8,7 @@ import numpy as np
 
 from mutuality.arrays import Flags
 from mutuality.data.variables import Variable
-from mutuality.numerics.moments import mean
+from mutuality.kernels.covariances import mean
 
 NanPolicy: TypeAlias = Literal["omit", "raise"]
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from mutuality.arrays import Floats, Integers, Rows
 from mutuality.data.scale import robust_spread
-from mutuality.numerics.column import Column
-from mutuality.numerics.jit import kernel
+from mutuality.kernels.column import Column
+from mutuality.kernels.jit import kernel
 
 # Values this close, for their size and for the column's spread, differ only by arithmetic,
 # like 0.3 and 0.1 + 0.2.

@@ -17,9 +17,9 @@ from mutuality.data.scale import Scale, rescale, robust_spread
 from mutuality.data.serial import looks_serial, require_time_order, theiler_window
 from mutuality.data.thinning import thinning_step
 from mutuality.data.variables import Role, Variable, read, split_arguments
-from mutuality.numerics.column import Column, sort_column
-from mutuality.numerics.neighbours import Theiler
-from mutuality.numerics.tallies import combine
+from mutuality.kernels.column import Column, sort_column
+from mutuality.kernels.neighbours import Theiler
+from mutuality.kernels.tallies import combine
 from mutuality.parallel import Workers
 
 _LEAST_BYTES_PER_VALUE = 34  # that any estimate takes

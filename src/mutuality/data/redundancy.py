@@ -7,7 +7,7 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.data.variables import Variable
-from mutuality.numerics.column import Column
+from mutuality.kernels.column import Column
 
 _ROUNDING = 1e-12  # of a column's range
 _ROWS_IN_KEY = 512  # enough to tell most columns apart

@@ -7,8 +7,8 @@ import numpy as np
 from mutuality.arrays import Floats, Integers, Rows
 from mutuality.data.canonical import canonical_order
 from mutuality.data.levels import Levels, find_levels
-from mutuality.numerics.column import Column, sort_column
-from mutuality.numerics.neighbours import Theiler
+from mutuality.kernels.column import Column, sort_column
+from mutuality.kernels.neighbours import Theiler
 from mutuality.parallel import Workers
 
 

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.numerics.column import Column, reordered
-from mutuality.numerics.jit import kernel
+from mutuality.kernels.column import Column, reordered
+from mutuality.kernels.jit import kernel
 
 Scale: TypeAlias = Literal["robust", "std", "rank", "none"]
 

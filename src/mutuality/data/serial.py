@@ -7,8 +7,8 @@ import numpy as np
 
 from mutuality.arrays import Floats, Rows
 from mutuality.data.containers import split_columns
-from mutuality.numerics.column import Column, reordered
-from mutuality.numerics.jit import summing_kernel
+from mutuality.kernels.column import Column, reordered
+from mutuality.kernels.jit import summing_kernel
 
 Serial: TypeAlias = Literal["auto"] | bool
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.numerics.column import Column, reordered
+from mutuality.kernels.column import Column, reordered
 
 _STEPS = (5, 11, 17, 23, 31, 43, 61, 89, 127, 179)  # primes, so that no daily cycle keeps in step
 _FADED, _SLOW = 0.5, 0.85  # autocorrelations at the step: of x or y, and of the condition

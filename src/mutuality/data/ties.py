@@ -9,7 +9,7 @@ import numpy as np
 from mutuality.arrays import Floats, Integers
 from mutuality.data.levels import Levels
 from mutuality.data.scale import NORMAL_IQR
-from mutuality.numerics.jit import inlined, kernel
+from mutuality.kernels.jit import inlined, kernel
 
 # In robust standard deviations: a row's neighbours share its category whenever enough do.
 _CATEGORY_WIDTH, CATEGORY_SPACING = 0.125, 1024.0

@@ -9,10 +9,10 @@ import numpy as np
 
 from mutuality.arrays import Floats, Integers
 from mutuality.data.sample import Sample
-from mutuality.numerics.column import Space
-from mutuality.numerics.digamma import add_digamma, digamma
-from mutuality.numerics.neighbours import Norm, Theiler, count_within, kth_distances
-from mutuality.numerics.neighbours.pairs import Stack, count_margins
+from mutuality.kernels.column import Space
+from mutuality.kernels.digamma import add_digamma, digamma
+from mutuality.kernels.neighbours import Norm, Theiler, count_within, kth_distances
+from mutuality.kernels.neighbours.pairs import Stack, count_margins
 from mutuality.parallel import Workers
 from mutuality.settings import require_choice
 

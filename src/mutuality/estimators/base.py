@@ -9,8 +9,8 @@ from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.data.scale import Scale
 from mutuality.estimators.finding import Finding, PairMeasure
+from mutuality.kernels.column import Column
 from mutuality.lazy import cached_property
-from mutuality.numerics.column import Column
 from mutuality.settings import require_choice
 
 MOST_ROWS_IN_BULK = 20_000  # beyond, one pair takes long enough to hide its overhead

@@ -11,8 +11,8 @@ from mutuality.arrays import Floats, Integers
 from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
-from mutuality.numerics.digamma import add_digamma
-from mutuality.numerics.tallies import chance_excess, combine, tally
+from mutuality.kernels.digamma import add_digamma
+from mutuality.kernels.tallies import chance_excess, combine, tally
 from mutuality.settings import require_choice
 
 _MOST_STRETCH = 2.0  # stretching further would mostly magnify noise

@@ -15,12 +15,12 @@ from mutuality.data.sample import Sample
 from mutuality.estimators.auto.neighbours import corrected, noise_of
 from mutuality.estimators.auto.table import gaps_closed, stacked
 from mutuality.estimators.finding import Finding
-from mutuality.numerics.column import sort_column
-from mutuality.numerics.densities.mixture import Mixture, fit_mixture
-from mutuality.numerics.digamma import add_digamma, digamma
-from mutuality.numerics.neighbours import count_within, kth_distances
-from mutuality.numerics.scores import normal_scores
-from mutuality.numerics.tallies import combine
+from mutuality.kernels.column import sort_column
+from mutuality.kernels.digamma import add_digamma, digamma
+from mutuality.kernels.neighbours import count_within, kth_distances
+from mutuality.kernels.scores import normal_scores
+from mutuality.kernels.tallies import combine
+from mutuality.models.mixture import Mixture, fit_mixture
 from mutuality.parallel import Workers
 
 _K, _REHEARSALS = 4, 4  # as KSG's default; samples from the model

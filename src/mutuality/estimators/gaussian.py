@@ -8,9 +8,9 @@ from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
-from mutuality.numerics.densities.gaussian import add_entropy
-from mutuality.numerics.moments import pad_rows
-from mutuality.numerics.scores import normal_scores
+from mutuality.kernels.covariances import pad_rows
+from mutuality.kernels.gaussian import add_entropy
+from mutuality.kernels.scores import normal_scores
 
 _FLAT = 10.0  # nats that only an exact linear relation, or many columns, can reach
 

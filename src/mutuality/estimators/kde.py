@@ -9,9 +9,9 @@ import numpy as np
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
+from mutuality.kernels.gaussian_sums import gaussian_sums
 from mutuality.lazy import cached_property
-from mutuality.numerics.gaussian_sums import gaussian_sums
-from mutuality.numerics.scatter import Scatter, SingularScatterError, cholesky, fit_scatter, whiten
+from mutuality.models.scatter import Scatter, SingularScatterError, cholesky, fit_scatter, whiten
 from mutuality.settings import require_choice, require_number
 
 # Harrold, Sharma and Sheather's (2001) widening of the reference bandwidth.

@@ -13,15 +13,15 @@ from mutuality.data.scale import Scale
 from mutuality.estimators.balls import entropy_terms, information_terms, pair_terms
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import PairMeasure
-from mutuality.numerics.column import Column
-from mutuality.numerics.digamma import add_digamma, digamma
-from mutuality.numerics.neighbours import (
+from mutuality.kernels.column import Column
+from mutuality.kernels.digamma import add_digamma, digamma
+from mutuality.kernels.neighbours import (
     count_in_boxes,
     count_within,
     kth_distances,
     neighbour_extents,
 )
-from mutuality.numerics.neighbours.pairs import stack
+from mutuality.kernels.neighbours.pairs import stack
 from mutuality.settings import require_choice, require_integer
 
 

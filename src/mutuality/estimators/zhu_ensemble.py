@@ -8,8 +8,8 @@ from mutuality.data.scale import Scale
 from mutuality.estimators.balls import Form, entropy_terms, require_norm_and_form
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.extrapolation import extrapolate, require_two_ks
-from mutuality.numerics.column import Space
-from mutuality.numerics.neighbours import Norm
+from mutuality.kernels.column import Space
+from mutuality.kernels.neighbours import Norm
 
 
 @dataclass(frozen=True)

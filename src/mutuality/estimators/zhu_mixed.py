@@ -9,7 +9,7 @@ from mutuality.data.scale import Scale
 from mutuality.estimators.balls import Form, entropy_terms, information_terms, require_norm_and_form
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.extrapolation import Weights, extrapolate, require_two_ks
-from mutuality.numerics.neighbours import Norm
+from mutuality.kernels.neighbours import Norm
 from mutuality.settings import require_choice
 
 

@@ -14,9 +14,9 @@ import numpy as np
 from mutuality.arrays import Floats, Rows
 from mutuality.data.sample import Sample
 from mutuality.estimators.finding import Finding, local_values
+from mutuality.kernels.covariances import mean
+from mutuality.kernels.jit import brief_sum, inlined, kernel
 from mutuality.lazy import cached_property
-from mutuality.numerics.jit import brief_sum, inlined, kernel
-from mutuality.numerics.moments import mean
 from mutuality.parallel import Workers
 
 _SPLITS, _BLOCKS = 6, 16  # a series is dealt out in whole blocks

@@ -6,8 +6,8 @@ Whatever is left unexplained in both is read as dependence, so this errs on the 
 import numpy as np
 
 from mutuality.arrays import Floats, Integers
-from mutuality.numerics.cells import centred
-from mutuality.numerics.regression.canonical import smooth_basis
+from mutuality.models.canonical import smooth_basis
+from mutuality.models.cells import centred
 
 _COST_PER_TERM, _SURPLUS = 2.5, 1.5  # Akaike's is 2; take this many times the best number
 _MOST_VALUES = 3e7  # in one family of functions, to bound the memory

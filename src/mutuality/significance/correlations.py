@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from mutuality.arrays import Floats, Integers, Rows
-from mutuality.numerics.cells import centred
+from mutuality.models.cells import centred
 from mutuality.significance.conditioning import explaining_basis
 from mutuality.significance.functions import Functions, Tier, functions_of
 from mutuality.significance.setting import Setting

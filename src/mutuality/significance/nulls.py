@@ -3,7 +3,7 @@
 import numpy as np
 
 from mutuality.arrays import Floats, Integers, Rows
-from mutuality.numerics.shuffles import permute, rotate
+from mutuality.kernels.shuffles import permute, rotate
 
 
 class Permutations:

@@ -7,7 +7,7 @@ from mutuality.data.sample import Sample
 from mutuality.estimators import Estimator
 from mutuality.estimators.base import MOST_ROWS_IN_BULK
 from mutuality.estimators.finding import local_values
-from mutuality.numerics.column import Column
+from mutuality.kernels.column import Column
 from mutuality.significance.nulls import inverses
 
 

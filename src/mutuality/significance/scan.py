@@ -13,9 +13,9 @@ from scipy import special
 from mutuality.arrays import Floats, Integers, Rows
 from mutuality.data.sample import Sample
 from mutuality.estimators import KSG
-from mutuality.numerics.cells import halve
-from mutuality.numerics.closeness import add_closeness
-from mutuality.numerics.tallies import combine, tally
+from mutuality.kernels.closeness import add_closeness
+from mutuality.kernels.tallies import combine, tally
+from mutuality.models.cells import halve
 from mutuality.significance.correlations import correlations_of
 from mutuality.significance.functions import Tier
 from mutuality.significance.nulls import inverses

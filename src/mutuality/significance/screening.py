@@ -4,7 +4,7 @@ import numpy as np
 
 from mutuality.data.prepare import Prepared
 from mutuality.estimators import Estimator
-from mutuality.numerics.tallies import combine
+from mutuality.kernels.tallies import combine
 from mutuality.results import IndependenceTest
 from mutuality.significance.resampling import FIRST_STAGE, resample
 

@@ -10,10 +10,10 @@ from mutuality.data.sample import Origin, Sample
 from mutuality.estimators.auto.features import build_table
 from mutuality.estimators.auto.straightening import without_condition
 from mutuality.estimators.auto.table import GIVEN, Table, X, Y
-from mutuality.numerics.cells import halve
-from mutuality.numerics.column import Column
-from mutuality.numerics.scores import normal_scores
-from mutuality.numerics.tallies import combine
+from mutuality.kernels.column import Column
+from mutuality.kernels.scores import normal_scores
+from mutuality.kernels.tallies import combine
+from mutuality.models.cells import halve
 from mutuality.significance.nulls import Permutations, Shifts
 
 

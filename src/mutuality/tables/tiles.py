@@ -14,10 +14,10 @@ from mutuality.data.prepare import Prepared, prepare_variables
 from mutuality.data.variables import Variable
 from mutuality.estimators import Estimator
 from mutuality.estimators.base import MOST_ROWS_IN_BULK
+from mutuality.kernels.column import Column
 from mutuality.lazy import cached_property
 from mutuality.measures.estimating import information_in
 from mutuality.measures.uncertainty import means_and_errors
-from mutuality.numerics.column import Column
 from mutuality.parallel import Workers
 from mutuality.progress import Tick
 from mutuality.significance.screening import screen

@@ -11,7 +11,7 @@ from mutuality.data.prepare import Prepared, prepare_variables, require_room
 from mutuality.data.scale import Scale
 from mutuality.data.variables import Role, Variable, read_arguments
 from mutuality.estimators import Estimator
-from mutuality.numerics.tallies import combine
+from mutuality.kernels.tallies import combine
 from mutuality.parallel import Workers
 from mutuality.timeseries.trials import join_trials
 

@@ -16,9 +16,9 @@ from mutuality.estimators.auto.parts import in_parts
 from mutuality.estimators.auto.steps import information
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding, PairMeasure
-from mutuality.numerics.column import Column
-from mutuality.numerics.jit import brief_kernel
-from mutuality.numerics.moments import mean
+from mutuality.kernels.column import Column
+from mutuality.kernels.covariances import mean
+from mutuality.kernels.jit import brief_kernel
 from mutuality.parallel import serial_blas
 
 _FEW_ROWS = 5000  # below, BLAS starts no threads, and holding them back only costs time

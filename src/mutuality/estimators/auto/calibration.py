@@ -10,7 +10,7 @@ from mutuality.estimators.auto.models import Model, joint_tails, pointwise
 from mutuality.estimators.auto.neighbours import corrected, ksg, noise_of
 from mutuality.estimators.auto.table import Table, stacked
 from mutuality.estimators.finding import Finding
-from mutuality.numerics.column import reordered, sort_column
+from mutuality.kernels.column import reordered, sort_column
 
 _K = 3  # few neighbours have the least bias, and the model supplies the precision
 _LIGHT_TAILS = -1.2  # standard errors of joint kurtosis that suggest a bounded support

@@ -12,7 +12,7 @@ from mutuality.estimators.auto.table import Feature, Table
 from mutuality.estimators.counts import Counts
 from mutuality.estimators.finding import Finding, total
 from mutuality.estimators.gaussian import gaussian_entropy
-from mutuality.numerics.column import Column, sort_column
+from mutuality.kernels.column import Column, sort_column
 
 _SIMULATED_ROWS = 4000  # in all, so that the bias is known better than the estimate
 

@@ -10,8 +10,8 @@ from mutuality.data.canonical import canonical_order
 from mutuality.data.levels import Levels, find_levels
 from mutuality.data.sample import Origin, Sample
 from mutuality.estimators.auto.table import GIVEN, Draws, Feature, Table, X, Y
-from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, sort_column
-from mutuality.numerics.tallies import combine, tally
+from mutuality.kernels.column import SORT_SECONDS_PER_ROW, Column, sort_column
+from mutuality.kernels.tallies import combine, tally
 
 # A column's labels, if any, and whether they say all there is to say about it.
 _Labels: TypeAlias = tuple[Integers | None, bool]

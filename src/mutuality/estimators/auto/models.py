@@ -10,8 +10,8 @@ from mutuality.arrays import Floats
 from mutuality.estimators.auto.neighbours import NORMAL_ENTROPY, line_entropy
 from mutuality.estimators.auto.strata import Strata, Stratified, fit_stratified
 from mutuality.estimators.auto.table import GIVEN, Table, X, Y, stacked
-from mutuality.numerics.densities.mixture import Mixture, growing_mixtures
-from mutuality.numerics.densities.student import Student, student_scores
+from mutuality.models.mixture import Mixture, growing_mixtures
+from mutuality.models.student import Student, student_scores
 
 Density: TypeAlias = Mixture | Student | Stratified
 

@@ -11,8 +11,8 @@ from mutuality.data.ties import CATEGORY_SPACING
 from mutuality.estimators.auto.table import Table, standardised
 from mutuality.estimators.balls import entropy_terms, information_terms
 from mutuality.estimators.finding import Finding
-from mutuality.numerics.column import Column, sort_column
-from mutuality.numerics.jit import brief_kernel
+from mutuality.kernels.column import Column, sort_column
+from mutuality.kernels.jit import brief_kernel
 
 NORMAL_ENTROPY = math.log(2 * math.pi * math.e) / 2
 _UNEVEN = 10  # the widest tenth over the narrowest; about 8 for a normal sample

@@ -14,13 +14,13 @@ from mutuality.estimators.auto.plainness import is_plain
 from mutuality.estimators.auto.table import Table, standardised
 from mutuality.estimators.balls import pair_terms
 from mutuality.estimators.finding import Finding, PairMeasure
-from mutuality.numerics.column import Column
-from mutuality.numerics.densities.gaussian import add_entropy
-from mutuality.numerics.jit import brief_kernel, inlined, kernel
-from mutuality.numerics.lanes import LANES
-from mutuality.numerics.moments import mean
-from mutuality.numerics.neighbours.pairs import stack
-from mutuality.numerics.scores import normal_scores
+from mutuality.kernels.column import Column
+from mutuality.kernels.covariances import mean
+from mutuality.kernels.gaussian import add_entropy
+from mutuality.kernels.jit import brief_kernel, inlined, kernel
+from mutuality.kernels.lanes import LANES
+from mutuality.kernels.neighbours.pairs import stack
+from mutuality.kernels.scores import normal_scores
 
 NOT_WORTH_A_CURVE = 0.03  # nats of the neighbours' bias
 _NEAR, _FAR = 4, 12  # two values of k, far enough apart for their difference to show the bias

@@ -3,7 +3,7 @@
 import math
 
 from mutuality.arrays import Floats
-from mutuality.numerics.jit import summing_kernel
+from mutuality.kernels.jit import summing_kernel
 
 _WEAK, _TIGHT = 0.15, 1.0  # nats; beyond the second, ranks blur the relation
 _MOST_BENDING, _MOST_WARPING = 13.0, 18.5  # χ² on 3 and 7 degrees: chance passes 99 in 100

@@ -13,11 +13,11 @@ from mutuality.arrays import Floats
 from mutuality.data.scale import robust_spread
 from mutuality.estimators.auto.neighbours import NORMAL_ENTROPY, line_entropy
 from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y, stacked, standardised
-from mutuality.numerics.column import Column, has_ties, sort_column
-from mutuality.numerics.regression.network import growing_networks
-from mutuality.numerics.regression.pieces import Curve, fit_pieces
-from mutuality.numerics.regression.unrolling import unroll
-from mutuality.numerics.scores import normal_scores
+from mutuality.kernels.column import Column, has_ties, sort_column
+from mutuality.kernels.regression.pieces import Curve, fit_pieces
+from mutuality.kernels.regression.unrolling import unroll
+from mutuality.kernels.scores import normal_scores
+from mutuality.models.network import growing_networks
 
 _MOST_TARGETS = 8  # columns to take the condition out of
 _TIGHT = 2.0  # nats beyond which even a straight fit is worth following: mixtures blur its noise

@@ -6,9 +6,9 @@ import numpy as np
 
 from mutuality.arrays import Floats, Integers
 from mutuality.estimators.auto.table import GIVEN, Table
+from mutuality.kernels.tallies import combine
 from mutuality.lazy import cached_property
-from mutuality.numerics.densities.mixture import COST_PER_PARAMETER, Mixture, fit_mixture
-from mutuality.numerics.tallies import combine
+from mutuality.models.mixture import COST_PER_PARAMETER, Mixture, fit_mixture
 
 _MOST_LEVELS = 512  # of x or of y; rarer ones are pooled, and left to the neighbours
 _MOST_STRATA, _MOST_OWN_FITS = 4000, 40  # bound the time: each stratum is evaluated apart

@@ -6,8 +6,8 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y, stacked
-from mutuality.numerics.column import has_ties, sort_column
-from mutuality.numerics.regression.canonical import canonical_variates, smooth_basis
+from mutuality.kernels.column import has_ties, sort_column
+from mutuality.models.canonical import canonical_variates, smooth_basis
 
 _LEAST_ROWS, _MOST_ROWS = 300, 50_000  # fewer cannot learn one, and more take too much memory
 _MOST_VARIATES = 4  # about what the models that follow can resolve

@@ -10,11 +10,11 @@ from mutuality.arrays import Floats, Integers
 from mutuality.data.scale import robust_spread
 from mutuality.estimators.counts import Counts
 from mutuality.estimators.finding import Finding
+from mutuality.kernels.column import SORT_SECONDS_PER_ROW, Column, reordered, sort_column
+from mutuality.kernels.neighbours import Theiler
+from mutuality.kernels.scores import normal_scores
+from mutuality.kernels.tallies import combine
 from mutuality.lazy import cached_property
-from mutuality.numerics.column import SORT_SECONDS_PER_ROW, Column, reordered, sort_column
-from mutuality.numerics.neighbours import Theiler
-from mutuality.numerics.scores import normal_scores
-from mutuality.numerics.tallies import combine
 from mutuality.parallel import Workers
 
 X, Y, GIVEN = 0, 1, 2

@@ -1,0 +1,90 @@
+"""The decorators through which everything is compiled."""
+
+import logging
+import os
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+KERNELS: list[Any] = []  # of the modules that are imported so far
+
+_SOURCES = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+_SOURCES_CHECKSUM = zlib.crc32(b"".join(s for s in _SOURCES if b"kernels.jit" in s or b"simd" in s))
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk.
+
+    Numba compiles it once more for each literal integer or boolean that another kernel passes.
+    So kernels write `n < 0` for False, and `n - n` for 0.
+    """
+    # Numba checks only a kernel's own file, so its cache would outlive a change to a helper.
+    function.__qualname__ += f"_{_SOURCES_CHECKSUM:08x}"
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
+    try:
+        KERNELS.append(njit(cache=True, **options)(function))
+    except RuntimeError:  # no writable folder for the cache
+        KERNELS.append(njit(**options)(function))
+    return cast(Function, KERNELS[-1])
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be regrouped, so that they vectorise. Not for exact comparisons."""
+    return kernel(function, fastmath={"reassoc"})
+
+
+def brief_kernel(function: Function, **options: Any) -> Function:
+    """One quick pass, which keeps the GIL: winning it back from another thread takes longer."""
+    return kernel(function, nogil=False, **options)
+
+
+def brief_sum(function: Function) -> Function:
+    return brief_kernel(function, fastmath={"reassoc"})
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper that only kernels call, into each of its callers."""
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, njit(forceinline=True, error_model="numpy", **options)(function))
+
+
+def cache_folder() -> str | None:
+    """Where the first kernel is kept, or None if there is no writable folder."""
+    return cast(str | None, KERNELS[0].stats.cache_path)
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says once why the call waits. Kernels that load from the cache raise no event."""
+
+    is_given = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.is_given and compiling.data["dispatcher"] in KERNELS:
+            self.is_given = True
+            advice = (
+                "It is kept for later runs, and `mutuality warmup` compiles all of it at once."
+                if cache_folder()
+                else "No folder is writable to keep it in; name one in NUMBA_CACHE_DIR."
+            )
+            logging.getLogger("mutuality").warning(
+                "mutuality is compiling code for this machine, which takes some seconds. %s", advice
+            )
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
+if hasattr(os, "register_at_fork"):  # a child would wait for ever on another thread's compilation
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )

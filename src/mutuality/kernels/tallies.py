@@ -1,0 +1,79 @@
+"""Counting rows by their labels. A label column is an array of codes from 0."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mutuality.arrays import Integers
+from mutuality.kernels.digamma import digamma
+from mutuality.kernels.jit import kernel
+
+_AMPLE_EXPECTED_COUNT = 20  # chance then adds under exp(-20) / 20
+
+
+def combine(labels: Sequence[Integers], n: int) -> Integers:
+    """One code for each combination of labels that occurs."""
+    codes = np.zeros(n, np.int64)
+    for label in labels:
+        codes = codes * (label.max() + 1) + label
+        if codes.max() > 4 * n:
+            codes = np.unique(codes, return_inverse=True)[1]
+        else:  # the same, without a sort
+            codes = (np.cumsum(np.bincount(codes) > 0) - 1).take(codes)
+    return codes
+
+
+def tally(codes: Integers) -> Integers:
+    """For each row, how many rows have its code."""
+    return np.bincount(codes).take(codes)
+
+
+def chance_excess(x: Integers, y: Integers, strata: Integers) -> float:
+    """The mean of ψ(n_xy) + ψ(n) - ψ(n_x) - ψ(n_y) if y were shuffled within each stratum.
+
+    The codes in x and y must not recur across strata.
+    """
+    n, sizes = len(strata), np.bincount(strata)
+
+    def classes(codes: Integers) -> tuple[Integers, Integers, Integers]:
+        """The distinct class sizes of each stratum, and how many rows are in such classes."""
+        keys, rows = np.unique(strata * (n + 1) + tally(codes), return_counts=True)
+        return keys.searchsorted(np.arange(len(sizes) + 1) * (n + 1)), keys % (n + 1), rows
+
+    return _total_excess(sizes, *classes(x), *classes(y)) / n
+
+
+@kernel
+def _total_excess(
+    stratum_sizes: Integers,
+    x_bounds: Integers,
+    x_sizes: Integers,
+    x_rows: Integers,
+    y_bounds: Integers,
+    y_sizes: Integers,
+    y_rows: Integers,
+) -> float:
+    total = 0.0
+    for stratum in range(len(stratum_sizes)):
+        n = stratum_sizes[stratum]
+        for x_class in range(x_bounds[stratum], x_bounds[stratum + 1]):
+            for y_class in range(y_bounds[stratum], y_bounds[stratum + 1]):
+                a, b = x_sizes[x_class], y_sizes[y_class]
+                if a * b < _AMPLE_EXPECTED_COUNT * n:
+                    excess = _expected_digamma(a, b, n) + digamma(n) - digamma(a) - digamma(b)
+                    total += excess * x_rows[x_class] * y_rows[y_class] / n
+    return total
+
+
+@kernel
+def _expected_digamma(a: int, b: int, n: int) -> float:
+    """Of a row's cell count. The others in its cell are hypergeometric."""
+    least = max(1, a + b - n)
+    chance, total, weighted = 1.0, 0.0, 0.0
+    for count in range(least, min(a, b) + 1):
+        total += chance
+        weighted += chance * digamma(count)
+        chance *= (a - count) * (b - count) / (count * (n - a - b + count + 1))
+        if chance < 1e-17 * total:
+            break
+    return weighted / total

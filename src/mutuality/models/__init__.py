@@ -1,0 +1,1 @@
+"""What estimators and tests fit: densities, regressions, and bases of functions."""
