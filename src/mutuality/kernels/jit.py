@@ -15,15 +15,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNELS: list[Any] = []  # of the modules that are imported so far
 
-_SOURCES = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-_SOURCES_CHECKSUM = zlib.crc32(b"".join(s for s in _SOURCES if b"kernels.jit" in s or b"simd" in s))
+_SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
+_SOURCES_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk.
 
     Numba compiles it once more for each literal integer or boolean that another kernel passes.
-    So kernels write `n < 0` for False, and `n - n` for 0.
+    So kernels pass `np.bool_(False)` and `np.int64(0)`, which are no literals.
     """
     # Numba checks only a kernel's own file, so its cache would outlive a change to a helper.
     function.__qualname__ += f"_{_SOURCES_CHECKSUM:08x}"

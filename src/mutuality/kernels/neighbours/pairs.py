@@ -53,7 +53,7 @@ def _count_each(
 ) -> None:
     n = values.shape[1]
     radii = np.empty((len(ks), n))
-    euclidean, start = n < 0, n - n  # see `kernel`
+    euclidean, start = np.bool_(False), np.int64(0)
     for pair in range(len(pairs)):
         x, y = pairs[pair, 0], pairs[pair, 1]
         deal(order[x], order[y], rows)

@@ -1,1 +1,0 @@
-"""Densities with closed-form margins, which can be fitted, evaluated and sampled."""
