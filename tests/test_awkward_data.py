@@ -203,10 +203,13 @@ def test_classes_of_one_member_change_little(rng):
 
 
 def test_a_condition_of_text_and_a_number(rng):
-    group, z = rng.integers(4, size=2000), rng.normal(size=2000)
-    x, y = np.array([2 * group + z, group % 2 - z]) + rng.normal(size=(2, 2000))
-    given = [[str(label), number] for label, number in zip(group, z, strict=True)]
-    assert mu.mutual_info(x, y, given=given).value == pytest.approx(0, abs=0.02)
+    def value():
+        group, z = rng.integers(4, size=2000), rng.normal(size=2000)
+        x, y = np.array([2 * group + z, group % 2 - z]) + rng.normal(size=(2, 2000))
+        given = [[str(label), number] for label, number in zip(group, z, strict=True)]
+        return mu.mutual_info(x, y, given=given).value
+
+    assert np.mean([value() for _ in range(6)]) == pytest.approx(0, abs=0.01)
 
 
 def test_numbers_can_be_declared_labels(rng):

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import mutuality as mu
 from mutuality.cli.app import app
-from mutuality.tables import grid
+from mutuality.engine import running
 from tests.test_cli import PENGUINS
 from tests.test_tables import assorted
 
@@ -54,12 +54,14 @@ def test_a_worker_may_die_midway(client, monkeypatch):
     table = np.random.default_rng(0).normal(size=(3000, 40))
     expected = mu.pairwise(table).values
     victims = list(client.run(os.getpid).values())[:1]
-    run = grid.run_on_cluster
+    run = running.stream_on_cluster
 
     def kill_after_the_first_tile(done):
         while victims:
             os.kill(victims.pop(), signal.SIGKILL)
 
-    monkeypatch.setattr(grid, "run_on_cluster", lambda *a: run(*a[:3], kill_after_the_first_tile))
+    monkeypatch.setattr(
+        running, "stream_on_cluster", lambda *a: run(*a[:3], kill_after_the_first_tile)
+    )
     np.testing.assert_array_equal(mu.pairwise(table, client=client).values, expected)
     assert not victims

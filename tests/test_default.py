@@ -8,7 +8,8 @@ from scipy import special, stats
 
 import mutuality as mu
 from mutuality.datasets import DadkhahMixture, ZhuModel
-from mutuality.estimators.auto import steps, strata
+from mutuality.estimators.auto import steps
+from mutuality.models import strata
 
 NORMAL = math.log(2 * math.pi * math.e) / 2
 

@@ -7,7 +7,7 @@ from scipy import signal
 
 import mutuality as mu
 from mutuality.estimators import BY_NAME
-from mutuality.measures import uncertainty
+from mutuality.kernels.series import autocorrelation_time
 
 TRUTH = -math.log(1 - 0.6**2) / 2
 
@@ -112,4 +112,6 @@ def test_edge_cases():
 def test_memory_counts_the_rows_that_act_as_one(rng, coefficient):
     series = signal.lfilter([1], [1, -coefficient], rng.normal(size=(20, 20_000))) + 3
     expected = (1 + coefficient) / (1 - coefficient)
-    assert np.mean([uncertainty.memory(one) for one in series]) == pytest.approx(expected, rel=0.15)
+    assert np.mean([autocorrelation_time(one) for one in series]) == pytest.approx(
+        expected, rel=0.15
+    )

@@ -16,13 +16,13 @@ from scipy import stats
 import mutuality as mu
 from mutuality import progress
 from mutuality.estimators import KSG
-from mutuality.significance import screening
+from mutuality.inference import sequential
 
 matplotlib.use("agg")
 
 
 def assorted(n, seed=0):
-    """Columns that take the bulk path, and every kind that must leave it."""
+    """Columns of every kind."""
     rng = np.random.default_rng(seed)
     a, b, c, noise = rng.normal(size=(4, n))
     return pd.DataFrame(
@@ -220,14 +220,15 @@ def test_an_interrupt_stops_the_work_and_progress_shows(capsys, monkeypatch):
 def test_long_tables_test_strong_links_on_a_part_and_weak_ones_on_all(rng, monkeypatch):
     x, *noises = rng.normal(size=(4, 20_000))
     table = {"strong": x + noises[0], "weak": x / 25 + noises[1], "none": noises[2]}
-    settled, resample = [], screening.resample
+    settled = []
 
-    def watched(data, estimator, count, *rest, **named):
-        found = resample(data, estimator, count, *rest, **named)
-        settled.extend([data.n] * (found.n_resamples == 999))
-        return found
+    class Watched(sequential.Resampling):
+        def scores(self, *settings, **named):
+            scores = super().scores(*settings, **named)
+            settled.extend([self.setting.sample.n] * (len(scores) == 1000))
+            return scores
 
-    monkeypatch.setattr(screening, "resample", watched)
+    monkeypatch.setattr(sequential, "Resampling", Watched)
     pvalues = mu.pairwise(table, x, test=True).pvalues.ravel()
     assert list(pvalues[:2]) == [0.001, 0.001]
     assert pvalues[2] > 0.05

@@ -10,3 +10,5 @@ Integers: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
 # Row numbers are unsigned, which spares compiled code a check for negative indices.
 Rows: TypeAlias = NDArray[np.uint32]
+# The number of each row's level, or -1 at a gap.
+Codes: TypeAlias = NDArray[np.int32]

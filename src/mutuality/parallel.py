@@ -7,8 +7,9 @@ number of workers never changes a bit of the answer.
 import math
 import os
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self, TypeVar
 
@@ -24,6 +25,7 @@ _SECONDS_WORTH_THREADS = 0.7e-3  # what starting and waking a pool costs
 _SECONDS_PER_CHUNK = 0.05  # short enough that Ctrl-C is answered at once
 _CHUNKS_PER_WORKER = 4  # evens out chunks of unequal cost
 _ROWS_WORTH_THREADS = 2000  # an estimate on fewer is mostly Python, and threads fight for the GIL
+_ITEMS_AHEAD = 16  # for each thread, so that one slow item keeps no thread waiting
 _MOST_THREADS = 256  # whatever is asked for, as each holds a stack
 # joblib, Dask and batch schedulers tell their workers their share here. It is read once, since
 # starting a local Dask cluster sets it in the caller's process too.
@@ -40,10 +42,10 @@ class Workers:
             count = None
         if count is not None:
             require_integer("workers", count, at_least=1)
-        self._requested = count
+        self.requested = count
         self._pool: ThreadPoolExecutor | None = None
-        self._stopped: list[bool] = []  # shared with those that `within` makes, like the turn
-        self._turn: AbstractContextManager[object] = nullcontext()
+        self._stopped: list[bool] = []  # shared with those that `within` makes, like the lock
+        self._lock: AbstractContextManager[object] = nullcontext()
 
     def __enter__(self) -> Self:
         _open_calls.add(self)
@@ -55,20 +57,17 @@ class Workers:
             self._stopped.append(True)
         if self._pool:
             self._pool.shutdown(wait=not error, cancel_futures=True)
-        self._pool, self._turn = None, nullcontext()
+        self._pool, self._lock = None, nullcontext()
 
     def within(self) -> "Workers":
         """For one item of a `map`: no more threads, and it stops when this does."""
         inner = Workers(1)
-        inner._stopped, inner._turn = self._stopped, self._turn
+        inner._stopped, inner._lock = self._stopped, self._lock
         return inner
 
-    def in_turn(self, rows: int) -> AbstractContextManager[object]:
+    def one_at_a_time(self, rows: int) -> AbstractContextManager[object]:
         """Within it, the items of a `map` that are estimates on so few rows run one at a time."""
-        return self._turn if rows < _ROWS_WORTH_THREADS else nullcontext()
-
-    def afresh(self) -> "Workers":
-        return Workers(self._requested)
+        return self._lock if rows < _ROWS_WORTH_THREADS else nullcontext()
 
     def require_running(self) -> None:
         if self._stopped:
@@ -76,7 +75,7 @@ class Workers:
 
     @property
     def count(self) -> int:
-        return min(self._requested or _share_of_cores(), _MOST_THREADS)
+        return min(self.requested or _share_of_cores(), _MOST_THREADS)
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], seconds_each: float
@@ -88,9 +87,31 @@ class Workers:
                 self.require_running()
                 results.append(function(item))
             return results
+        return list(self._started().map(function, items))
+
+    def stream(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """The same for long items, of which only a few are under way or held at a time."""
+        if self.count < 2:
+            yield from map(function, items)
+            return
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(self._started().submit(function, item))
+            if len(pending) > _ITEMS_AHEAD * self.count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+    def _started(self) -> ThreadPoolExecutor:
         if not self._pool:
-            self._pool, self._turn = ThreadPoolExecutor(self.count, "mutuality"), threading.Lock()
-        return list(self._pool.map(function, items))
+            self._pool, self._lock = ThreadPoolExecutor(self.count, "mutuality"), threading.RLock()
+        return self._pool
+
+    def map_long(
+        self, function: Callable[[Item], Result], items: Sequence[Item], seconds_each: float
+    ) -> list[Result]:
+        """The same for work that needs the GIL now and then, which only long items repay."""
+        return self.map(function, items, seconds_each * (seconds_each > _SECONDS_WORTH_THREADS / 4))
 
     def run(
         self, kernel: Callable[..., None], *arguments: object, size: int, seconds: float

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy import sparse
 
+from mutuality.analyses.matrix import rank_features
+from mutuality.analyses.selection import Criterion, select_features
 from mutuality.arrays import Flags, Floats
 from mutuality.data.containers import require_size, split_columns
 from mutuality.estimators import KSG, Estimator
 from mutuality.settings import import_extra, require_choice
-from mutuality.tables.matrix import rank_features
-from mutuality.tables.selection import Criterion, select_features
 
 import_extra("sklearn", "sklearn")
 

@@ -6,8 +6,9 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
 
-from mutuality.kernels.column import has_ties, sort_column
+from mutuality.kernels.column import sort_column
 from mutuality.kernels.digamma import add_digamma
+from mutuality.kernels.sorting import has_ties
 from tests.samples import SHAPES
 
 

@@ -60,7 +60,8 @@ def test_searches_equal_their_twins_on_arbitrary_points(points):
 def test_strips_and_tree_agree_on_many_rows(rng, euclidean):
     space, ks = space_of(rng.standard_t(3, size=(2, 50_000))), np.array([4])
     by_strips, by_tree = np.empty((2, 1, 50_000))
-    assert plane.find_distances(space, ks, euclidean, by_strips, None, ONE)
+    bounds = np.array([0, by_strips.shape[1]])
+    assert not plane.find_distances(space, bounds, ks, euclidean, by_strips, None, ONE)
     balls.find_distances(space, ks, euclidean, by_tree, None, ONE)
     assert_array_equal(by_strips, by_tree)
 
@@ -68,6 +69,7 @@ def test_strips_and_tree_agree_on_many_rows(rng, euclidean):
 def test_a_shape_that_strips_give_up_on_is_still_exact(rng):
     points = rng.normal(size=(2, 100_000)) * [[1], [1e-12]]
     space = space_of(points)
-    assert not plane.find_distances(space, np.array([4]), False, np.empty((1, 100_000)), None, ONE)
+    bounds, ks = np.array([0, 100_000]), np.array([4])
+    assert plane.find_distances(space, bounds, ks, False, np.empty((1, 100_000)), None, ONE)
     expected = [np.sort(np.abs(points - points[:, [row]]).max(axis=0))[4] for row in range(20)]
     assert_array_equal(neighbours.kth_distances(space, [4], "max", ONE)[0, :20], expected)

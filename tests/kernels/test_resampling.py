@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mutuality.data.serial import looks_serial
+from mutuality.inference.nulls import Permutations, Shifts
 from mutuality.kernels.closeness import add_closeness
-from mutuality.kernels.column import sort_column
+from mutuality.kernels.series import is_smooth
 from mutuality.models.cells import halve
-from mutuality.significance.nulls import Permutations, Shifts
 
 
 def test_permutations_are_uniform_within_cells_and_ignore_the_batch():
@@ -57,5 +56,6 @@ def test_smoothness_matches_its_twin(memory, digits):
     for row in range(1, 300):
         values[row] += memory * values[row - 1]
     ranks = stats.rankdata(values := values.round(digits))
+    levels, codes = np.unique(values, return_inverse=True)
     near, far = (np.square(ranks[lag:] - ranks[:-lag])[:295].sum() for lag in (1, 5))
-    assert looks_serial([[(sort_column(values), False)]]) == (near < 0.55 * far)
+    assert is_smooth(codes.astype(np.int32), len(levels), False) == (near < 0.55 * far)

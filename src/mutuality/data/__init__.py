@@ -1,1 +1,1 @@
-"""The one place where input is checked and prepared. `prepare` lists the steps."""
+"""Reads input into a `Dataset`, and turns a `Batch` of queries on that into a `Sample`."""

@@ -18,10 +18,10 @@ def unwrap_angles(variables: list[Variable], period: Period, notes: list[str]) -
         return variables
     if isinstance(period, Mapping):
         periods = {
-            i: turn for name, turn in period.items() for i in named(variables, name, "period")
+            i: length for name, length in period.items() for i in named(variables, name, "period")
         }
-        for turn in periods.values():
-            require_number("period", turn, above=0)
+        for length in periods.values():
+            require_number("period", length, above=0)
     else:
         require_number("period", period, above=0)
         periods = {i: period for i, variable in enumerate(variables) if _fits(variable, period)}

@@ -1,14 +1,19 @@
 """Reads the caller's arguments into named columns of floats with matching rows."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.data.containers import require_size, split_columns
 from mutuality.data.values import as_floats
+from mutuality.kernels.covariances import mean
 from mutuality.settings import require_choice
 
 Role: TypeAlias = Literal["x", "y", "given", "groups", "source", "target", "time", "mask"]
+NanPolicy: TypeAlias = Literal["omit", "raise"]
 Categorical: TypeAlias = str | int | Collection[str | int] | None
 
 
@@ -57,6 +62,18 @@ def split_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> 
 def read(variable: Variable) -> Variable:
     role, name, label, cells, is_declared = variable
     return Variable(role, name, label, *as_floats(cells, label, is_declared))
+
+
+def require_usable(variable: Variable, nan_policy: NanPolicy) -> None:
+    values, label = variable.values, variable.label
+    if math.isfinite(mean(values)) or (finite := np.isfinite(values)).all():
+        return
+    if (infinite := np.isinf(values)).any():
+        raise ValueError(f"{label} has an infinite value, first at position {infinite.argmax()}")
+    if nan_policy == "raise":
+        raise ValueError(f"{label} has a missing value, first at position {finite.argmin()}")
+    if not finite.any():
+        raise ValueError(f"{label} has only missing values")
 
 
 def named(variables: Sequence[Variable], name: object, setting: str) -> list[int]:

@@ -1,5 +1,6 @@
 """The estimators, and the names that stand for their default settings."""
 
+from mutuality.data.needs import Needs
 from mutuality.data.sample import Sample
 from mutuality.estimators.auto import Auto
 from mutuality.estimators.base import Estimator
@@ -23,6 +24,7 @@ __all__ = [
     "Finding",
     "Gaussian",
     "GaussianCopula",
+    "Needs",
     "Sample",
     "ZhuBasic",
     "ZhuEnsemble",

@@ -2,18 +2,14 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, get_args
+from typing import get_args
 
 from mutuality.arrays import Floats
+from mutuality.data.needs import Needs, Scale
 from mutuality.data.sample import Sample
-from mutuality.data.scale import Scale
-from mutuality.estimators.finding import Finding, PairMeasure
-from mutuality.kernels.column import Column
+from mutuality.estimators.finding import Finding, Findings, as_finding
 from mutuality.lazy import cached_property
 from mutuality.settings import require_choice
-
-MOST_ROWS_IN_BULK = 20_000  # beyond, one pair takes long enough to hide its overhead
 
 
 class Estimator(ABC):
@@ -22,14 +18,6 @@ class Estimator(ABC):
     Subclass it as a frozen dataclass, and pass an instance as `estimator=`.
     """
 
-    # Whether categories, placed far apart along an axis of their own, are handled soundly.
-    takes_categories: ClassVar[bool] = False
-    counts_categories: ClassVar[bool] = False  # whether its entropy takes them too
-    ignores_units: ClassVar[bool] = False  # whether that entropy treats all values as labels
-    looks_at_ties: ClassVar[bool] = False  # whether it reads `sample.origins`
-    thins_series: ClassVar[bool] = False  # whether it wants what `data/thinning.py` does
-    # The true spread over that of the pointwise values, which share their errors with neighbours.
-    spread_factor: ClassVar[float] = 1.3
     scale: Scale = "robust"  # a subclass may repeat this line to make it a setting
 
     def __post_init__(self) -> None:
@@ -41,25 +29,24 @@ class Estimator(ABC):
         return re.sub(r"(?<=[a-z])(?=[A-Z])", "-", type(self).__name__).lower()
 
     @property
-    def min_rows(self) -> int:
-        return 2
-
-    @property
-    def heeds_window(self) -> bool:
-        """Whether it leaves out the neighbours in `sample.theiler`, or uses no neighbours."""
-        return True
+    def needs(self) -> Needs:
+        """What it asks of its data, its error bars and its tests."""
+        return Needs(self.scale)
 
     @abstractmethod
     def local_mutual_info(self, sample: Sample) -> Floats | Finding:
         """Each row's information between `sample.x` and `sample.y`, given `sample.given`."""
 
-    def for_pairs(self, columns: Sequence[Column]) -> PairMeasure | None:
-        """A quicker way to the same values, for many pairs of these columns, which had no ties.
-
-        A pair that it answers with NaN gets `local_mutual_info`.
-        """
-        return None
+    def find(self, batch: Sample) -> Findings:
+        """The same for each sample of a batch. Override it if they can be measured at once."""
+        with batch.workers.one_at_a_time(int(batch.bounds[1])):
+            found = map(self.local_mutual_info, batch.sections())
+            return Findings.of([as_finding(one, self.name) for one in found])
 
     def local_entropy(self, sample: Sample) -> Floats | Finding:
         """Each row's minus log density of `sample.x`."""
         raise ValueError(f"{self.name} does not estimate entropy")
+
+    def local_divergence(self, sample: Sample) -> Finding:
+        """The log ratio of two densities of `sample.x`, at the rows whose y is the first label."""
+        raise ValueError(f"{self.name} does not estimate divergence; use 'auto' or 'ksg'")

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from mutuality.arrays import Floats, Integers
+from mutuality.data.needs import Needs
 from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
@@ -30,12 +31,13 @@ class Counts(Estimator):
 
     correction: Literal["chance", "none"] = "chance"
 
-    takes_categories = counts_categories = ignores_units = looks_at_ties = True
-    spread_factor = 1.0
-
     def __post_init__(self) -> None:
         super().__post_init__()
         require_choice("correction", self.correction, ("chance", "none"))
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(reads="labels", stderr_factor=1.0)
 
     def local_mutual_info(self, sample: Sample) -> Finding:
         codes = [sample.codes(axis) for axis in range(len(sample.joint))]
@@ -44,7 +46,9 @@ class Counts(Estimator):
 
     def local_entropy(self, sample: Sample) -> Finding:
         codes = [sample.codes(axis) for axis in range(len(sample.x))]
-        return self.entropy(combine(codes, sample.n))
+        found = self.entropy(combine(codes, sample.n))
+        # Labels have no unit, so this cancels what is added for the columns' units.
+        return found._replace(local=found.local - sum(column.log_unit for column in sample.x))
 
     def information(
         self, x: Sequence[Integers], y: Sequence[Integers], given: Sequence[Integers], n: int

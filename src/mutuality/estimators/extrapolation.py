@@ -10,6 +10,8 @@ from mutuality.settings import require_integer
 
 Weights: TypeAlias = Literal["local", "pooled"]
 
+STDERR_FACTOR = 1.15  # the weights' own noise hides part of the error that neighbours share
+
 # An isolated point's two radii nearly agree, and its weight would swamp all the others.
 _LARGEST_WEIGHT_OVER_MEDIAN = 20
 _LARGEST_MEDIAN_WEIGHT = 1e6  # beyond this the radii differ only by rounding

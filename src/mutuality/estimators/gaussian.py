@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mutuality.arrays import Floats
+from mutuality.data.needs import Needs
 from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
@@ -19,7 +20,9 @@ _FLAT = 10.0  # nats that only an exact linear relation, or many columns, can re
 class Gaussian(Estimator):
     """½ log(|S_xx| |S_yy| / |S|), less its exact bias. It sees only linear dependence."""
 
-    spread_factor = 1.0
+    @property
+    def needs(self) -> Needs:
+        return Needs(stderr_factor=1.0)
 
     def local_mutual_info(self, sample: Sample) -> Finding:
         sample.require_rows(len(sample.joint) + 2, self.name)

@@ -7,9 +7,11 @@ from typing import get_args
 import numpy as np
 
 from mutuality.arrays import Floats
+from mutuality.data.needs import Needs
 from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.kernels.gaussian_sums import gaussian_sums
+from mutuality.kernels.series import autocorrelation
 from mutuality.lazy import cached_property
 from mutuality.models.scatter import Scatter, SingularScatterError, cholesky, fit_scatter, whiten
 from mutuality.settings import require_choice, require_number
@@ -44,8 +46,8 @@ class KDE(Estimator):
         return f"kde-{self.scatter}"
 
     @property
-    def heeds_window(self) -> bool:
-        return False
+    def needs(self) -> Needs:
+        return Needs(series="neither")
 
     def local_mutual_info(self, sample: Sample) -> Floats:
         covariance = self._covariance(sample)
@@ -97,7 +99,4 @@ def _lag_one(sample: Sample) -> float:
     if sample.timing is None:
         return 0.0
     points = sample.points().take(sample.timing.order, axis=1)
-    points -= points.mean(axis=1, keepdims=True)
-    return float(
-        np.mean((points[:, 1:] * points[:, :-1]).sum(axis=1) / np.square(points).sum(axis=1))
-    )
+    return float(np.mean([autocorrelation(axis, 1) for axis in points]))

@@ -1,6 +1,5 @@
 """Kraskov, Stögbauer and Grassberger (2004), with a condition after Frenzel and Pompe (2007)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,12 +7,11 @@ import numpy as np
 
 from mutuality import limits
 from mutuality.arrays import Floats
+from mutuality.data.needs import Needs, Scale
 from mutuality.data.sample import Sample
-from mutuality.data.scale import Scale
-from mutuality.estimators.balls import entropy_terms, information_terms, pair_terms
 from mutuality.estimators.base import Estimator
-from mutuality.estimators.finding import PairMeasure
-from mutuality.kernels.column import Column
+from mutuality.estimators.divergences import by_neighbours
+from mutuality.estimators.finding import Finding, Findings
 from mutuality.kernels.digamma import add_digamma, digamma
 from mutuality.kernels.neighbours import (
     count_in_boxes,
@@ -21,7 +19,7 @@ from mutuality.kernels.neighbours import (
     kth_distances,
     neighbour_extents,
 )
-from mutuality.kernels.neighbours.pairs import stack
+from mutuality.models.balls import entropy_terms, information_terms
 from mutuality.settings import require_choice, require_integer
 
 
@@ -40,35 +38,30 @@ class KSG(Estimator):
     variant: Literal[1, 2] = 1
     scale: Scale = "robust"
 
-    takes_categories = True
-
     def __post_init__(self) -> None:
         super().__post_init__()
         require_integer("k", self.k, at_least=1, at_most=limits.NEIGHBOURS)
         require_choice("variant", self.variant, (1, 2))
 
     @property
-    def min_rows(self) -> int:
-        return self.k + 1
-
-    @property
-    def heeds_window(self) -> bool:
-        return self.variant == 1
+    def needs(self) -> Needs:
+        return Needs(self.scale, self.k + 1, "both", "window" if self.variant == 1 else "neither")
 
     def local_mutual_info(self, sample: Sample) -> Floats:
         if self.variant == 2:
-            return _box_terms(sample, int(self.k))
+            return np.concatenate([_box_terms(one, int(self.k)) for one in sample.sections()])
         return information_terms(sample, [self.k], "max", "digamma")[0].ravel()
 
-    def for_pairs(self, columns: Sequence[Column]) -> PairMeasure | None:
-        if self.variant == 2:
-            return None
-        stacked, ks = stack(columns), [int(self.k)]
-        return lambda pairs: (pair_terms(stacked, pairs, ks)[:, 0], np.zeros(len(pairs)))
+    def find(self, batch: Sample) -> Findings:
+        return Findings.bare(self.local_mutual_info(batch), self.name, len(batch.bounds) - 1)
 
     def local_entropy(self, sample: Sample) -> Floats:
+        sample.require_numbers(f"the entropy of {self.name}")
         workers, theiler = sample.workers, sample.theiler
         return entropy_terms(sample.x, [self.k], "max", "digamma", workers, theiler)[0].ravel()
+
+    def local_divergence(self, sample: Sample) -> Finding:
+        return by_neighbours(sample, int(self.k))
 
 
 def _box_terms(sample: Sample, k: int) -> Floats:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from mutuality import limits
 from mutuality.arrays import Floats
+from mutuality.data.needs import Needs, Scale
 from mutuality.data.sample import Sample
-from mutuality.data.scale import Scale
-from mutuality.estimators.balls import Form, entropy_terms, information_terms, require_norm_and_form
 from mutuality.estimators.base import Estimator
 from mutuality.kernels.neighbours import Norm
+from mutuality.models.balls import Form, entropy_terms, information_terms, require_norm_and_form
 from mutuality.settings import require_integer
 
 
@@ -32,8 +32,8 @@ class ZhuBasic(Estimator):
         require_norm_and_form(self.norm, self.form)
 
     @property
-    def min_rows(self) -> int:
-        return self.k + 1
+    def needs(self) -> Needs:
+        return Needs(self.scale, self.k + 1)
 
     def local_mutual_info(self, sample: Sample) -> Floats:
         return information_terms(sample, [self.k], self.norm, self.form)[0].ravel()

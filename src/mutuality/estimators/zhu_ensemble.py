@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from mutuality.arrays import Floats
+from mutuality.data.needs import Needs, Scale
 from mutuality.data.sample import Sample
-from mutuality.data.scale import Scale
-from mutuality.estimators.balls import Form, entropy_terms, require_norm_and_form
 from mutuality.estimators.base import Estimator
-from mutuality.estimators.extrapolation import extrapolate, require_two_ks
+from mutuality.estimators.extrapolation import STDERR_FACTOR, extrapolate, require_two_ks
 from mutuality.kernels.column import Space
 from mutuality.kernels.neighbours import Norm
+from mutuality.models.balls import Form, entropy_terms, require_norm_and_form
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,6 @@ class ZhuEnsemble(Estimator):
     form: Form = "log"
     scale: Scale = "robust"
 
-    spread_factor = 1.15
-
     def __post_init__(self) -> None:
         super().__post_init__()
         for k1, k2 in self._pairs:
@@ -35,8 +33,9 @@ class ZhuEnsemble(Estimator):
         require_norm_and_form(self.norm, self.form)
 
     @property
-    def min_rows(self) -> int:
-        return max(k2 for _, k2 in self._pairs) + 1
+    def needs(self) -> Needs:
+        least = max(k2 for _, k2 in self._pairs) + 1
+        return Needs(self.scale, least, stderr_factor=STDERR_FACTOR)
 
     def local_mutual_info(self, sample: Sample) -> Floats:
         terms = -self.local_entropy(sample)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import get_args
 
 from mutuality.arrays import Floats
+from mutuality.data.needs import Needs, Scale
 from mutuality.data.sample import Sample
-from mutuality.data.scale import Scale
-from mutuality.estimators.balls import Form, entropy_terms, information_terms, require_norm_and_form
 from mutuality.estimators.base import Estimator
-from mutuality.estimators.extrapolation import Weights, extrapolate, require_two_ks
+from mutuality.estimators.extrapolation import STDERR_FACTOR, Weights, extrapolate, require_two_ks
 from mutuality.kernels.neighbours import Norm
+from mutuality.models.balls import Form, entropy_terms, information_terms, require_norm_and_form
 from mutuality.settings import require_choice
 
 
@@ -29,8 +29,6 @@ class ZhuMixed(Estimator):
     weights: Weights = "local"
     scale: Scale = "robust"
 
-    spread_factor = 1.15
-
     def __post_init__(self) -> None:
         super().__post_init__()
         require_two_ks(self.k1, self.k2)
@@ -40,8 +38,8 @@ class ZhuMixed(Estimator):
         require_norm_and_form(self.norm, self.form)
 
     @property
-    def min_rows(self) -> int:
-        return self.k2 + 1
+    def needs(self) -> Needs:
+        return Needs(self.scale, self.k2 + 1, stderr_factor=STDERR_FACTOR)
 
     def local_mutual_info(self, sample: Sample) -> Floats:
         terms, radii = information_terms(sample, [self.k1, self.k2], self.norm, self.form)

@@ -6,22 +6,66 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mutuality.arrays import Floats, Integers, Rows
-from mutuality.kernels.jit import brief_kernel, kernel
+from mutuality.kernels.sorting import sort_into
 
-SORT_SECONDS_PER_ROW = 20e-9
-_EXPONENT_BITS = 0x7FF << 52
-_FEW_ULPS = 2.0**-50
-_MOVES_PER_ROW = 4  # beyond this, mending the order costs more than sorting afresh
 
-# glibc hands freed memory back to the system unless it has seen a larger block come and go.
-# Getting it back for every array took a quarter of an estimate on 100,000 rows.
-np.empty(32_000_000, np.uint8)
+class Levels(NamedTuple):
+    values: Floats  # distinct and ascending
+    counts: Integers
+    of_row: Integers
+
+    def take(self, rows: Rows | Integers) -> "Levels":
+        of_row = self.of_row.take(rows)
+        counts = np.bincount(of_row, minlength=len(self.counts))
+        occurs = counts > 0
+        return Levels(self.values[occurs], counts[occurs], (occurs.cumsum() - 1).take(of_row))
+
+    def midranks(self) -> Floats:
+        """Of each level, as a share of the rows."""
+        return np.asarray((self.counts.cumsum() - self.counts / 2) / len(self.of_row))
 
 
 class Column(NamedTuple):
     values: Floats
     order: Rows
     ascending: Floats  # values[order]
+    levels: Levels | None = None  # the values as they were, if ties were spread
+    is_category: bool = False
+    name: str = ""  # what messages call it
+    log_unit: Floats | float = 0.0  # for an entropy: log(caller's length / length here), by row
+
+    def as_levels(self) -> Levels:
+        """Without ties, each value is a level of its own."""
+        if self.levels:
+            return self.levels
+        ranks = np.empty(len(self.order), np.int64)
+        ranks[self.order] = np.arange(len(ranks))
+        return Levels(self.ascending, np.ones_like(ranks), ranks)
+
+    def unspread(self) -> Floats:
+        """The values with their ties as they were, in some unit."""
+        return self.levels.values.take(self.levels.of_row) if self.levels else self.values
+
+    def take(self, rows: Rows) -> "Column":
+        return sort_column(self.values.take(rows))._replace(
+            levels=self.levels and self.levels.take(rows),
+            is_category=self.is_category,
+            name=self.name,
+            log_unit=self.log_unit if isinstance(self.log_unit, float) else self.log_unit[rows],
+        )
+
+    def section(self, start: int, stop: int) -> "Column":
+        """One sample's rows, where several lie end to end. Its levels begin at its first row."""
+        rows, levels = slice(start, stop), None
+        if self.levels and self.levels.counts[start]:
+            own = slice(start, start + np.count_nonzero(self.levels.counts[rows]))
+            levels = Levels(
+                self.levels.values[own], self.levels.counts[own], self.levels.of_row[rows]
+            )
+        order = self.order[rows] - np.uint32(start) if start else self.order[rows]
+        return Column(
+            self.values[rows], order, self.ascending[rows], levels, self.is_category, self.name
+        )
 
 
 # Columns that are measured together, as the coordinates of one point per row.
@@ -29,21 +73,10 @@ Space: TypeAlias = Sequence[Column]
 
 
 def sort_column(values: Floats) -> Column:
-    """Sort finite values.
-
-    NumPy sorts three times faster than it argsorts. So each row's number rides in the last bits
-    of its value, and the few rows that this misplaces are put right afterwards.
-    """
-    n = len(values)
-    row_bits = (1 << n.bit_length()) - 1
-    tagged, order = np.empty(n), np.empty(n, np.uint32)
-    bits = tagged.view(np.int64)
-    _tag_with_rows(values, row_bits, tagged, bits)
-    tagged.sort()
-    if _untag(values, row_bits, tagged, bits, order):
-        return Column(values, order, tagged)
-    order[:] = values.argsort()
-    return Column(values, order, values.take(order, out=tagged, mode="clip"))
+    """Sort finite values."""
+    order, ascending = np.empty(len(values), np.uint32), np.empty(len(values))
+    sort_into(values, order, ascending)
+    return Column(values, order, ascending)
 
 
 def reordered(ascending: Floats, order: Rows) -> Column:
@@ -51,43 +84,3 @@ def reordered(ascending: Floats, order: Rows) -> Column:
     values = np.empty(len(ascending))
     values[order] = ascending
     return Column(values, order, ascending)
-
-
-@kernel
-def _tag_with_rows(values: Floats, row_bits: int, tagged: Floats, bits: Integers) -> None:
-    origin = values[0] / 2  # a large common offset would use up the bits that remain
-    for row in range(len(values)):
-        tagged[row] = values[row] / 2 - origin
-    for row in range(len(values)):
-        # Processors may flush a subnormal to zero, and its tag with it.
-        normal = bits[row] if bits[row] & _EXPONENT_BITS else 1 << 52
-        bits[row] = normal & ~row_bits | row
-
-
-@kernel
-def _untag(values: Floats, row_bits: int, tagged: Floats, bits: Integers, order: Rows) -> bool:
-    """Turn `tagged` into the sorted values, by insertion. False if too many are misplaced."""
-    for place in range(len(values)):
-        order[place] = bits[place] & row_bits
-    for place in range(len(values)):
-        tagged[place] = values[order[place]]
-    moves_left = _MOVES_PER_ROW * len(values)
-    for last_sorted in range(len(values) - 1):
-        place = last_sorted
-        while place >= 0 and tagged[place] > tagged[place + 1]:
-            tagged[place], tagged[place + 1] = tagged[place + 1], tagged[place]
-            order[place], order[place + 1] = order[place + 1], order[place]
-            place -= 1
-            moves_left -= 1
-        if moves_left < 0:
-            return False
-    return True
-
-
-@brief_kernel
-def has_ties(ascending: Floats) -> bool:
-    """Whether any values are equal, or so nearly that a division could make them so."""
-    ties = 0
-    for place in range(len(ascending) - 1):
-        ties += ascending[place + 1] - ascending[place] <= _FEW_ULPS * abs(ascending[place])
-    return ties > 0

@@ -17,7 +17,8 @@ def permute(members: Rows, bounds: Integers, seed: int, first: int, out: Rows) -
         for group in range(len(bounds) - 1):
             start = bounds[group]
             for place in range(start, bounds[group + 1]):  # Fisher and Yates, inside out
-                other = np.uint64(start + _below(place - start + 1, stream + np.uint64(place)))
+                draw = scramble(stream + np.uint64(place))
+                other = np.uint64(start + scale_down(draw, place - start + 1))
                 dealt[np.uint64(place)] = dealt[other]
                 dealt[other] = members[np.uint64(place)]
         for place in range(len(members)):
@@ -26,7 +27,7 @@ def permute(members: Rows, bounds: Integers, seed: int, first: int, out: Rows) -
 
 @kernel
 def rotate(members: Rows, bounds: Integers, shifts: Integers, out: Rows) -> None:
-    """The same, turning each group by its entry in `shifts` (resample, group)."""
+    """The same, shifting each group by its entry in `shifts` (resample, group)."""
     for resample in range(len(out)):
         for group in range(len(bounds) - 1):
             start, stop = bounds[group], bounds[group + 1]
@@ -36,8 +37,9 @@ def rotate(members: Rows, bounds: Integers, shifts: Integers, out: Rows) -> None
 
 
 @inlined
-def _below(limit: int, counter: np.uint64) -> int:
-    return int(np.int64((scramble(counter) >> _HALF) * np.uint64(limit) >> _HALF))
+def scale_down(draw: np.uint64, limit: int) -> int:
+    """A whole number below `limit`, from the upper half of a random one."""
+    return int(np.int64((draw >> _HALF) * np.uint64(limit) >> _HALF))
 
 
 @inlined

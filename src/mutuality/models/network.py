@@ -33,18 +33,25 @@ class _Fit(NamedTuple):
     leverage: float  # the mean over rows
 
 
-def growing_networks(inputs: Floats, target: Floats, rng: np.random.Generator) -> Iterator[Floats]:
-    """The residuals of a linear fit, then of ever wider networks while they pay.
+class Network(NamedTuple):
+    weights: Floats
+    widening: float  # gives residuals the spread that they would have had on new rows
+
+    def residuals(self, inputs: Floats, target: Floats) -> Floats:
+        return (target - _predict(_with_constant(inputs), self.weights)[0]) * self.widening
+
+
+def growing_networks(inputs: Floats, target: Floats, rng: np.random.Generator) -> Iterator[Network]:
+    """A linear fit, then ever wider networks while they pay.
 
     The rows must be in random order, and `inputs` (axis, row) of order 1.
     """
-    design = np.vstack([inputs, np.ones(len(target))])
-    size, n = len(design), min(len(target), _MOST_ROWS)
-    known = np.ascontiguousarray(design[:, :n]), target[:n]
-    if size > min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT):
-        yield target  # even a linear fit would only memorise the rows
-        return
+    size, n = len(inputs) + 1, min(len(target), _MOST_ROWS)
+    known = _with_constant(inputs[:, :n]), target[:n]
     best = _Fit(math.inf, np.zeros(size), 0.0)
+    if size > min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT):
+        yield Network(best.weights, 1.0)  # even a linear fit would only memorise the rows
+        return
     for width in _WIDTHS:
         if size + width * (size + 1) > min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT):
             return
@@ -52,10 +59,13 @@ def growing_networks(inputs: Floats, target: Floats, rng: np.random.Generator) -
         if wider.cost >= best.cost - _LEAST_GAIN * n - _LEAST_EVIDENCE:
             return
         best = wider
-        residuals = target - _predict(design, best.weights)[0]
         # A linear fit shrinks its residuals by the root of this; a search over units, by more.
-        residuals[:n] /= (1 - best.leverage) ** (0.75 if width else 0.5)
-        yield residuals
+        shrinkage = (1 - best.leverage) ** (0.75 if width else 0.5)
+        yield Network(best.weights, 1 + (1 / shrinkage - 1) * n / len(target))
+
+
+def _with_constant(inputs: Floats) -> Floats:
+    return np.vstack([inputs, np.ones(inputs.shape[1])])
 
 
 def _split(weights: Floats, size: int) -> tuple[Floats, Floats, Floats]:

@@ -1,10 +1,12 @@
-"""Splits a table into groups of columns that show no dependence on each other."""
+"""Splits a sample into groups of columns that show no dependence on each other."""
 
 import numpy as np
 from scipy import special
 
 from mutuality.arrays import Floats
-from mutuality.estimators.auto.table import Feature, Table
+from mutuality.data.sample import Sample
+from mutuality.kernels.bases import cosines
+from mutuality.kernels.column import Column
 
 _WAVES = (1, 2, 6)  # nested sets of functions of each column: a trend, a bend, any shape
 _MOST_LEVELS = 24  # of a label; the rarer ones hold too few rows to show a link
@@ -13,12 +15,12 @@ _MOST_ROWS, _MOST_FUNCTIONS = 50_000, 3000  # bound the time, which is rows · f
 _FALSE_LINKS = 0.02  # expected over the whole table
 
 
-def independent_blocks(table: Table) -> list[Table]:
+def independent_blocks(sample: Sample) -> list[Sample]:
     """Two columns are linked when functions of one correlate with functions of the other."""
-    n, count = min(table.n, _MOST_ROWS), len(table.features)
+    n, count = min(sample.n, _MOST_ROWS), len(sample.joint)
     if count <= 2:
-        return [table]
-    bases = [_basis(feature, n)[: max(_MOST_FUNCTIONS // count, 2)] for feature in table.features]
+        return [sample]
+    bases = [_basis(column, n)[: max(_MOST_FUNCTIONS // count, 2)] for column in sample.joint]
     sizes = np.array([len(basis) for basis in bases])
     functions, starts = np.vstack(bases), sizes.cumsum() - sizes
     squares = np.square(functions @ functions.T) * n
@@ -35,24 +37,24 @@ def independent_blocks(table: Table) -> list[Table]:
     while (firsts != (lowest := np.where(is_linked, firsts, count).min(axis=1))).any():
         firsts = lowest[lowest]
     return [
-        table.holding(table.features[i] for i in np.flatnonzero(firsts == first))
+        sample.holding(
+            *(sample.space([a for a in axes if firsts[a] == first]) for axes in sample.axes)
+        )
         for first in np.unique(firsts)
     ]
 
 
-def _basis(feature: Feature, n: int) -> Floats:
+def _basis(column: Column, n: int) -> Floats:
     """Orthonormal functions of a column with zero mean, as (function, row)."""
-    functions = [np.ones(n)]
-    if feature.labels is not None:
-        sizes = np.bincount(feature.labels[:n])
+    functions, levels = [np.ones(n)], column.as_levels()
+    codes = levels.of_row[:n]
+    if column.is_category:
+        sizes = np.bincount(codes)
         common = np.argsort(-sizes, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(sizes) - 1)]
-        functions += [
-            1.0 * (feature.labels[:n] == level) for level in common if sizes[level] >= _LEAST_ROWS
-        ]
-    if feature.numbers:
-        angles = np.empty(len(feature.numbers.order))
-        angles[feature.numbers.order] = (np.arange(len(angles)) + 0.5) * (np.pi / len(angles))
-        functions += [np.cos(wave * angles[:n]) for wave in range(1, _WAVES[-1] + 1)]
+        functions += [1.0 * (codes == level) for level in common if sizes[level] >= _LEAST_ROWS]
+    else:
+        waves = range(1, min(_WAVES[-1] + 1, len(levels.counts)))
+        functions += cosines(levels.midranks().take(codes), waves)
     if len(functions) == 1:  # labels that hardly recur
         return np.zeros((1, n))
     return np.asarray(np.linalg.qr(np.transpose(functions))[0].T[1:])

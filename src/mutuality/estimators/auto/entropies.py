@@ -5,49 +5,53 @@ import math
 import numpy as np
 
 from mutuality.data.sample import Sample
-from mutuality.estimators.auto.features import build_table, is_countable
-from mutuality.estimators.auto.neighbours import corrected, line_entropy, noise_of
-from mutuality.estimators.auto.steps import information
-from mutuality.estimators.auto.table import Feature, Table
+from mutuality.estimators.auto.neighbours import corrected
+from mutuality.estimators.auto.steps import find
 from mutuality.estimators.counts import Counts
-from mutuality.estimators.finding import Finding, total
+from mutuality.estimators.finding import Finding, chain_rule, total
 from mutuality.estimators.gaussian import gaussian_entropy
 from mutuality.kernels.column import Column, sort_column
+from mutuality.kernels.intervals import log_intervals
+from mutuality.models.balls import line_entropy
+from mutuality.models.bootstrap import Replicate, parametric_bootstrap
+from mutuality.models.labels import is_countable
+from mutuality.parallel import Workers
 
 _SIMULATED_ROWS = 4000  # in all, so that the bias is known better than the estimate
 
 
 def joint_entropy(sample: Sample) -> Finding:
-    table, rows = build_table(sample)
-    alone = [_alone(sample, axis, table) for axis in range(len(sample.x))]
-    shared = _shared(table.features, table)
+    alone = [_alone(column, sample.workers) for column in sample.x]
+    if len(alone) == 1:
+        return alone[0]
+    ordered, rows = sample.canonical()
+    shared = total(chain_rule(ordered.x, lambda x, y: find(ordered.holding(x, y, [])).only()))
     local = np.empty(sample.n)
     local[rows] = -shared.local
     # Missed information leaves an entropy too high, so its flag would point the wrong way.
-    return total([*alone, Finding(local, shared.path, False, shared.noise, shared.leaning)])
+    return total([*alone, shared._replace(local=local, lower_bound=False)])
 
 
-def _alone(sample: Sample, axis: int, table: Table) -> Finding:
-    levels, is_category, log_cells = sample.origins[axis]
-    if levels and (is_category or is_countable(levels)):
-        counted = Counts().entropy(levels.of_row)
-        return counted._replace(local=counted.local + log_cells)
-    return _of_numbers(sample.x[axis], table)
+def _alone(column: Column, workers: Workers) -> Finding:
+    if not (column.levels and (column.is_category or is_countable(column.levels))):
+        return _of_numbers(column, workers)
+    counted = Counts().entropy(column.levels.of_row)
+    if column.is_category:
+        return counted
+    # Each value stands for its rounding step, in the caller's units.
+    return counted._replace(local=counted.local + log_intervals(column.levels)[0] - column.log_unit)
 
 
-def _of_numbers(column: Column, table: Table) -> Finding:
+def _of_numbers(column: Column, workers: Workers) -> Finding:
     """A Gaussian's entropy, corrected by neighbours whose bias on Gaussians is known."""
-    rng = np.random.default_rng(table.n)
-    errors = []
-    for normal in rng.standard_normal((math.ceil(_SIMULATED_ROWS / table.n), table.n)):
-        errors.append(line_entropy(sort_column(normal), table) - gaussian_entropy(normal[None]))
+    n = len(column.values)
+    rng = np.random.default_rng(n)
+
+    def replicate() -> Replicate:
+        normal = rng.standard_normal(n)
+        fitted = gaussian_entropy(normal[None])  # which has no bias
+        return Replicate(fitted, fitted, line_entropy(sort_column(normal), workers))
+
+    known = parametric_bootstrap(replicate, math.ceil(_SIMULATED_ROWS / n))
     model = Finding(gaussian_entropy(column.values[None]), "Gaussian")
-    return corrected(model, line_entropy(column, table) - np.mean(errors), noise_of(errors[0]))
-
-
-def _shared(features: list[Feature], table: Table) -> Finding:
-    """Total correlation, by the chain rule: between two halves, then within each."""
-    if len(features) == 1:
-        return Finding(np.zeros(table.n), "")
-    halves = features[: len(features) // 2], features[len(features) // 2 :]
-    return total([information(table.between(*halves)), *(_shared(half, table) for half in halves)])
+    return corrected(model, line_entropy(column, workers) - known.bias, known.noise)

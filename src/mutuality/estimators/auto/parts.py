@@ -7,16 +7,16 @@ from collections.abc import Callable
 import numpy as np
 
 from mutuality.data.sample import Sample
-from mutuality.estimators.finding import Finding, total
+from mutuality.estimators.finding import Finding, Findings, total
 
 _ROWS_PER_PART = 1_000_000  # at least; more would remove little bias
 _ROWS_PER_LEVEL = 50  # that a part must keep of a column's categories, on average
 
 
-def in_parts(measure: Callable[[Sample], Finding], sample: Sample) -> Finding:
-    if sample.n < 2 * _ROWS_PER_PART:
+def in_parts(measure: Callable[[Sample], Findings], sample: Sample) -> Findings:
+    if sample.n < 2 * _ROWS_PER_PART or len(sample.bounds) > 2:  # a batch has only short samples
         return measure(sample)
-    levels = [len(one.levels.counts) for one in sample.origins if one.levels and one.is_category]
+    levels = [len(one.levels.counts) for one in sample.joint if one.levels and one.is_category]
     count = sample.n // max(_ROWS_PER_PART, _ROWS_PER_LEVEL * math.prod(levels))
     if count < 2:
         return measure(sample)
@@ -30,9 +30,9 @@ def in_parts(measure: Callable[[Sample], Finding], sample: Sample) -> Finding:
     local, findings = np.empty(sample.n), []
     for part in range(count):
         rows = np.flatnonzero(part_of == part).astype(np.uint32)
-        found = measure(sample.take(rows))
+        found = measure(sample.take(rows)).only()
         local[rows] = found.local
         findings.append(found._replace(local=local[:0]))
-    whole = total(findings)
-    path = statistics.mode(found.path for found in findings)
-    return Finding(local, path, whole.lower_bound, whole.noise / count, whole.leaning / count)
+    whole, path = total(findings), statistics.mode(found.path for found in findings)
+    errors = whole.noise / count, whole.correction / count
+    return Findings.of([Finding(local, path, whole.lower_bound, *errors)])

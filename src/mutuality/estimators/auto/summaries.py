@@ -5,9 +5,11 @@ import itertools
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.estimators.auto.table import GIVEN, Feature, Table, X, Y, stacked
-from mutuality.kernels.column import has_ties, sort_column
+from mutuality.data.sample import Sample
+from mutuality.kernels.column import Column, sort_column
+from mutuality.kernels.sorting import has_ties
 from mutuality.models.canonical import canonical_variates, smooth_basis
+from mutuality.models.views import design, numbers_in, scores_of, stacked
 
 _LEAST_ROWS, _MOST_ROWS = 300, 50_000  # fewer cannot learn one, and more take too much memory
 _MOST_VARIATES = 4  # about what the models that follow can resolve
@@ -16,35 +18,38 @@ _ROWS_PER_COLUMN, _ROWS_PER_COMPONENT = 2.5, 10  # under the first no covariance
 _NEW_VARIANCE = 0.5  # the share of a variate that earlier ones must leave unexplained
 
 
-def summarised(table: Table) -> Table | None:
-    """The table with x and y cut down to their leading canonical variates, if there are any."""
-    sides = table.of(X), table.of(Y)
-    if table.of(GIVEN) or len(table.features) == 2 or not _LEAST_ROWS <= table.n <= _MOST_ROWS:
+def summarised(sample: Sample) -> Sample | None:
+    """The sample with x and y cut down to their leading canonical variates, if there are any."""
+    if sample.given or len(sample.joint) == 2 or not _LEAST_ROWS <= sample.n <= _MOST_ROWS:
         return None
-    of_x, of_y = (smooth_basis(table.design(side).clip(-_REACH, _REACH)) for side in sides)
+    of_x, of_y = (smooth_basis(design(side).clip(-_REACH, _REACH)) for side in (sample.x, sample.y))
     variates = canonical_variates(of_x, of_y, _MOST_VARIATES)
-    features = []
-    for side, candidates in zip(sides, variates, strict=True):
+
+    def summary(side: list[Column], candidates: Floats) -> list[Column]:
         columns = [sort_column(variate) for variate in _fresh(candidates)[: len(side)]]
-        if len(side) == 1 or any(has_ties(column.ascending) for column in columns):
-            features += side
-        else:
-            features += [Feature(side[0].role, column) for column in columns]
-    return table.holding(features) if len(variates[0]) else None
+        return side if len(side) == 1 or any(has_ties(c.ascending) for c in columns) else columns
+
+    x, y = map(summary, (sample.x, sample.y), variates)
+    return sample.holding(x, y, []) if len(variates[0]) else None
 
 
-def narrowed(table: Table) -> Table:
+def narrowed(sample: Sample) -> Sample:
     """With too few rows for any model, each role keeps only its leading principal components."""
-    if _ROWS_PER_COLUMN * len(table.columns) <= max(table.n, 3 * _ROWS_PER_COLUMN):
-        return table
-    features = [Feature(f.role, None, f.labels) for f in table.features if f.labels is not None]
-    for role, axes in enumerate(table.axes):
-        if axes:
-            scores = stacked(table.scores[axis] for axis in axes)
-            count = max(len(axes) * table.n // (_ROWS_PER_COMPONENT * len(table.columns)), 1)
-            components = np.linalg.svd(scores, full_matrices=False)[0][:, :count].T @ scores
-            features += [Feature(role, sort_column(component)) for component in components]
-    return table.holding(features)
+    numbers = numbers_in(sample.joint)
+    if _ROWS_PER_COLUMN * len(numbers) <= max(sample.n, 3 * _ROWS_PER_COLUMN):
+        return sample
+    every_score = iter(scores_of(numbers))
+
+    def narrow(side: list[Column]) -> list[Column]:
+        labels = [column for column in side if column.is_category]
+        if len(labels) == len(side):
+            return side
+        scores = stacked(itertools.islice(every_score, len(side) - len(labels)))
+        count = max(len(scores) * sample.n // (_ROWS_PER_COMPONENT * len(numbers)), 1)
+        components = np.linalg.svd(scores, full_matrices=False)[0][:, :count].T @ scores
+        return [*labels, *map(sort_column, components)]
+
+    return sample.holding(*map(narrow, sample.sides))
 
 
 def _fresh(variates: Floats) -> list[Floats]:

@@ -19,10 +19,12 @@ def find_distances(column: Column, ks: Integers, distances: Floats, workers: Wor
         workers.run(_kth_distances, padded, column.order, k, out, size=n, seconds=seconds)
 
 
-def count(column: Column, radii: Floats, counts: Integers, workers: Workers) -> None:
+def count(
+    column: Column, bounds: Integers, radii: Floats, counts: Integers, workers: Workers
+) -> None:
     n = len(column.values)
-    arguments = column.ascending, column.order, radii, counts
-    workers.run(count_sorted, *arguments, size=n, seconds=radii.size * 20e-9)
+    arguments = column.ascending, column.order, bounds, radii, counts
+    workers.run(_count, *arguments, size=n, seconds=radii.size * 20e-9)
 
 
 @kernel
@@ -41,24 +43,32 @@ def _kth_distances(padded: Floats, order: Rows, k: int, out: Floats, start: int,
 
 
 @kernel
-def count_sorted(
-    ascending: Floats, order: Rows, radii: Floats, counts: Integers, start: int, stop: int
+def _count(
+    ascending: Floats,
+    order: Rows,
+    bounds: Integers,
+    radii: Floats,
+    counts: Integers,
+    start: int,
+    stop: int,
 ) -> None:
     reach = np.empty(_SEARCHES_IN_STEP)
     highest = np.empty(_SEARCHES_IN_STEP, np.int64)
     lowest = np.empty(_SEARCHES_IN_STEP, np.int64)
-    for which in range(len(radii)):
-        for first in range(start, stop, _SEARCHES_IN_STEP):
-            size = min(_SEARCHES_IN_STEP, stop - first)
-            widest = 0.0
-            for query in range(size):
-                reach[query] = radii[which, order[np.uint64(first + query)]]
-                widest = max(widest, reach[query])
-            _find_edges(ascending, first, size, reach, widest, 1, highest)
-            _find_edges(ascending, first, size, reach, widest, -1, lowest)
-            for query in range(size):
-                inside = highest[query] - lowest[query] + 1 if reach[query] > 0 else 0
-                counts[which, order[np.uint64(first + query)]] = inside
+    for sample in range(len(bounds) - 1):
+        low, high = bounds[sample], bounds[sample + 1]
+        own = ascending[low:high]
+        for which in range(len(radii)):
+            for first in range(max(start, low), min(stop, high), _SEARCHES_IN_STEP):
+                size, widest = min(_SEARCHES_IN_STEP, min(stop, high) - first), 0.0
+                for query in range(size):
+                    reach[query] = radii[which, order[np.uint64(first + query)]]
+                    widest = max(widest, reach[query])
+                _find_edges(own, first - low, size, reach, widest, 1, highest)
+                _find_edges(own, first - low, size, reach, widest, -1, lowest)
+                for query in range(size):
+                    inside = highest[query] - lowest[query] + 1 if reach[query] > 0 else 0
+                    counts[which, order[np.uint64(first + query)]] = inside
 
 
 @inlined

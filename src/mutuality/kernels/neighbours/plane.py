@@ -24,69 +24,67 @@ _SPARE_STRIPS = 4  # the outermost strips are slow on any shape
 
 def find_distances(
     space: Space,
+    bounds: Integers,
     ks: Integers,
     euclidean: bool,
     distances: Floats,
     theiler: Theiler | None,
     workers: Workers,
-) -> bool:
-    """Fill in `distances`, or give up and return False on a shape that strips suit badly.
+) -> Flags:
+    """Fill in `distances`, and flag the samples that were given up, as strips suit them badly.
 
-    That is one, such as a thin cross, where the density along x and y differs by far.
+    Those have a shape, such as a thin cross, where the density along x and y differs by far.
     """
     x, y = space
-    n, k = len(x.values), int(ks[-1])
-    shape = strips_shape(n, k)
-    strips = np.empty(shape), np.empty(shape), np.empty(shape, np.uint32)
-    deal(x.order, y.order, strips[2])
-    workers.run(lay_out, x.values, y.values, *strips, size=shape[0], seconds=n * 5e-9)
-    gave_up = np.zeros(1, np.bool_)
+    n, k, samples = len(x.values), int(ks[-1]), len(bounds) - 1
+    # Fastest by measurement: strips a little wider than a typical neighbour distance.
+    width = LANES * math.ceil(math.sqrt(n / samples * (k + LANES)) / (2 * LANES))
+    shape = n // width + samples, LANES + width + LANES
+    edges, owners = np.empty((2, shape[0] + 1), np.int64)
+    strips = np.empty(shape), np.empty(shape), np.empty(shape, np.uint32), edges, owners
+    count = _deal(x.order, y.order, bounds, *strips[2:])
+    workers.run(_lay_out, x.values, y.values, *strips[:4], size=count, seconds=n * 5e-9)
+    gave_up = np.zeros(samples, np.bool_)
     times = theiler and theiler.times.take(strips[2], mode="clip")  # the padding has no rows
-    arguments = (
-        *strips,
-        times,
-        theiler.window if theiler else 0.0,
-        x.ascending,
-        ks,
-        euclidean,
-        distances,
-        gave_up,
-    )
-    workers.run(search_strips, *arguments, size=shape[0], seconds=n * k * 11e-9)
-    return not gave_up[0]
-
-
-def strips_shape(n: int, k: int) -> tuple[int, int]:
-    """Fastest by measurement: strips a little wider than a typical neighbour distance."""
-    strip_size = LANES * math.ceil(math.sqrt(n * (k + LANES)) / (2 * LANES))
-    return -(-n // strip_size), LANES + strip_size + LANES
+    window = theiler.window if theiler else 0.0
+    arguments = *strips, times, window, x.ascending, ks, euclidean, distances, gave_up
+    workers.run(_search, *arguments, size=count, seconds=n * k * 11e-9)
+    return gave_up
 
 
 @kernel
-def deal(x_order: Rows, y_order: Rows, rows: Rows) -> None:
-    """Deal the rows into strips."""
-    strips, strip_size = len(rows), rows.shape[1] - 2 * LANES
-    strip_of, filled = np.empty(len(x_order), np.uint16), np.empty(strips, np.int64)
-    for strip in range(strips):
-        members = x_order[strip * strip_size : (strip + 1) * strip_size]
-        for member in range(len(members)):
-            strip_of[members[member]] = strip
-        filled[strip] = LANES
+def _deal(
+    x_order: Rows, y_order: Rows, bounds: Integers, rows: Rows, edges: Integers, owners: Integers
+) -> int:
+    """Deal each sample's rows into strips of its own, and return the number of strips.
+
+    A strip holds the ranks of x from its edge to the next, and `owners` gets its sample.
+    """
+    width, strips = rows.shape[1] - 2 * LANES, 0
+    strip_of, filled = np.empty(len(x_order), np.uint16), np.empty(len(rows), np.int64)
+    for sample in range(len(bounds) - 1):
+        for edge in range(bounds[sample], bounds[sample + 1], width):
+            members = x_order[edge : min(edge + width, bounds[sample + 1])]
+            for member in range(len(members)):
+                strip_of[members[member]] = strips
+            edges[strips], owners[strips], filled[strips] = edge, sample, LANES
+            strips += 1
+    edges[strips], owners[strips] = len(x_order), -1
     for rank in range(len(y_order)):
         home = strip_of[y_order[rank]]
         rows[home, np.uint64(filled[home])] = y_order[rank]
         filled[home] += 1
+    return strips
 
 
 @kernel
-def lay_out(
-    x: Floats, y: Floats, xs: Floats, ys: Floats, rows: Rows, start: int, stop: int
+def _lay_out(
+    x: Floats, y: Floats, xs: Floats, ys: Floats, rows: Rows, edges: Integers, start: int, stop: int
 ) -> None:
     """Put each row's point in its place. Infinite y at both ends of a strip stops every scan."""
-    strip_size = rows.shape[1] - 2 * LANES
     for strip in range(start, stop):
         own_x, own_y, own_rows = xs[strip], ys[strip], rows[strip]
-        end = LANES + min(strip_size, len(x) - strip * strip_size)
+        end = LANES + edges[strip + 1] - edges[strip]
         for place in range(LANES):
             own_x[place], own_y[place] = 0.0, -np.inf
         for place in range(LANES, end):
@@ -97,10 +95,12 @@ def lay_out(
 
 
 @kernel
-def search_strips(
+def _search(
     xs: Floats,
     ys: Floats,
     rows: Rows,
+    edges: Integers,
+    owners: Integers,
     times: Floats | None,
     window: float,
     x_ascending: Floats,
@@ -111,53 +111,38 @@ def search_strips(
     start: int,
     stop: int,
 ) -> None:
-    strips, strip_size = len(ys), ys.shape[1] - 2 * LANES
-    nearest = np.empty((ks[-1], LANES))
-    steps_left = _PATIENCE * (ks[-1] + LANES) * (stop - start + _SPARE_STRIPS) * strip_size // LANES
+    nearest, steps_left = np.empty((ks[-1], LANES)), 0
+    steps_per_strip = _PATIENCE * (ks[-1] + LANES) * (ys.shape[1] - 2 * LANES) // LANES
     for home in range(start, stop):
-        if steps_left < 0 or gave_up[0]:
-            gave_up[0] = True
-            return
-        end = LANES + min(strip_size, len(x_ascending) - home * strip_size)
+        sample = owners[home]
+        if home == start or sample != owners[home - 1]:
+            ahead = home
+            while ahead < stop and owners[ahead] == sample:
+                ahead += 1
+            steps_left = steps_per_strip * (ahead - home + _SPARE_STRIPS)
+        if steps_left < 0 or gave_up[sample]:
+            gave_up[sample] = True
+            continue
+        end = LANES + edges[home + 1] - edges[home]
         for first in range(LANES, end, LANES):
             size = min(LANES, end - first)
             x, y = load(xs, (home, first)), load(ys, (home, first))
             now = broadcast(0.0) if times is None else load(times, (home, first))
-            own = x, y, now
+            own, floor = (x, y, now), broadcast(0.0)
             reset(nearest, where(y < np.inf, np.inf, -np.inf))  # spare lanes want nothing
             steps_left -= _slide(
-                xs,
-                ys,
-                times,
-                window,
-                home,
-                first + 1,
-                first - 1,
-                own,
-                broadcast(0.0),
-                euclidean,
-                nearest,
+                xs, ys, times, window, home, first + 1, first - 1, own, floor, euclidean, nearest
             )
             for side in (1, -1):
                 strip = home + side
-                while 0 <= strip < strips:
-                    edge = strip * strip_size if side > 0 else (strip + 1) * strip_size - 1
+                while strip >= 0 and owners[strip] == sample:
+                    edge = edges[strip] if side > 0 else edges[strip + 1] - 1
                     floor = extend(broadcast(0.0), x - x_ascending[edge], euclidean)
                     if not any_lane(floor < worst(nearest)):
                         break
-                    level = _place_of(ys, strip, ys[home, first + size // 2]) - LANES // 2
+                    up = _place_of(ys, strip, ys[home, first + size // 2]) - LANES // 2
                     steps_left -= _slide(
-                        xs,
-                        ys,
-                        times,
-                        window,
-                        strip,
-                        level,
-                        level - 1,
-                        own,
-                        floor,
-                        euclidean,
-                        nearest,
+                        xs, ys, times, window, strip, up, up - 1, own, floor, euclidean, nearest
                     )
                     strip += side
             for which in range(len(ks)):

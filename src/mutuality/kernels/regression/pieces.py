@@ -13,6 +13,7 @@ from mutuality.arrays import Floats
 from mutuality.kernels.column import Column
 from mutuality.kernels.jit import kernel
 from mutuality.kernels.regression import polynomial as poly
+from mutuality.kernels.series import autocorrelation
 
 _REACH = 4  # rows on each side that judge whether one is an outlier
 _FENCE = 2.5  # in units of their middle range
@@ -42,9 +43,8 @@ def fit_pieces(inputs: Column, target: Floats) -> Curve:
 def looks_exact(residuals: Floats, floored: int) -> bool:
     """Noise would not follow on from row to row along the curve."""
     n = len(residuals)
-    return bool(
-        floored > n * _FLOORED_SHARE
-        or residuals[1:] @ residuals[:-1] > n * (_FOLLOWS_ON + 2 / math.sqrt(n))
+    return floored > n * _FLOORED_SHARE or (
+        autocorrelation(residuals, 1) > _FOLLOWS_ON + 2 / math.sqrt(n)
     )
 
 

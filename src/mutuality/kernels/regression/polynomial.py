@@ -17,7 +17,7 @@ _ROUNDING = 1e-14  # of the target's size: no residual is known more finely
 
 @inlined
 def piece_count(n: int) -> int:
-    """Pieces form a heap: 1 is all rows, and 2i and 2i + 1 are the halves of i."""
+    """Pieces form a binary tree: 1 is all rows, and 2i and 2i + 1 are the halves of i."""
     depth = 0
     while depth < _DEEPEST and n >> (depth + 1) >= _LEAST_ROWS:
         depth += 1

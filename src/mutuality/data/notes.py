@@ -1,0 +1,33 @@
+"""Says what was done to the data of one estimate."""
+
+import numpy as np
+
+from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
+from mutuality.data.markers import marker_note, missing_marker
+
+
+def notes_on(dataset: Dataset, query: Batch) -> tuple[str, ...]:
+    """For a refined query. A note on a column stands once, however many lags of it there are."""
+    notes, columns = list(dataset.notes), query.columns[0].tolist()
+    if dataset.handling.serial == "auto" and dataset.are_series(query)[0]:
+        notes.append("The rows were read as a series, since each is much like the last.")
+    counts, present = dataset.level_counts, dataset.present
+    if any(counts[column] < present[column] or dataset.is_category[column] for column in columns):
+        by_name = {dataset.names[column]: _on_ties(dataset, column, query) for column in columns}
+        notes += filter(None, by_name.values())
+    return tuple(dict.fromkeys(notes))
+
+
+def _on_ties(dataset: Dataset, column: int, query: Batch) -> str | None:
+    levels, name, n = dataset.levels(column), dataset.names[column], dataset.count(query.rows)
+    values = (levels if query.rows is None else levels.take(np.flatnonzero(query.rows))).values
+    if dataset.is_category[column]:
+        hint = " Labels that hardly recur can show no dependence." * (2 * len(values) > n)
+        return f"{name} was read as {len(values):,} categories.{hint}"
+    if (marker := missing_marker(values)) is not None:
+        return marker_note(marker, name)
+    if len(values) < n:
+        count = f"{len(values):,} distinct values"
+        return f"{name} has {count}; ties were spread over their rounding step."
+    return None

@@ -1,0 +1,149 @@
+"""Decides which rows and columns one query really has, and notes what was left out.
+
+Most pairs of a table need none of this, and go straight to `prepare`.
+"""
+
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+
+from mutuality import limits
+from mutuality.arrays import Flags
+from mutuality.data.batch import Batch
+from mutuality.data.copies import may_hold_copies, original_rows
+from mutuality.data.dataset import Dataset
+from mutuality.data.memory import theiler_window, thinning_step
+from mutuality.data.needs import Needs
+from mutuality.data.redundancy import find_twins
+from mutuality.kernels.column import Levels
+from mutuality.parallel import Workers
+
+_LEAST_BYTES_PER_VALUE = 34  # that any estimate takes
+_ROLES = ("x", "y", "given")
+
+Sides: TypeAlias = tuple[list[int], list[int], list[int]]  # the columns in each role
+
+
+def require_room(rows: int, dimensions: int) -> None:
+    """For one estimate."""
+    limits.require_at_most(limits.DIMENSIONS, dimensions, "columns", "one estimate")
+    limits.require_memory(_LEAST_BYTES_PER_VALUE * rows * dimensions, "one estimate")
+
+
+def need_refining(dataset: Dataset, batch: Batch) -> Flags:
+    """The queries that `refine` might change."""
+    if batch.dimensions > 2 or batch.lags is not None or dataset.handling.serial is True:
+        return np.ones(len(batch), np.bool_)
+    is_constant = (dataset.level_counts[batch.columns] < 2).any(axis=1)
+    return np.asarray(is_constant | may_hold_copies(dataset, batch))
+
+
+def refine(
+    dataset: Dataset, query: Batch, needs: Needs, name: str, workers: Workers
+) -> tuple[Dataset, Batch]:
+    """The query as the estimator called `name` is to get it, and the dataset that it refers to.
+
+    Its `rows` are complete, and its x or y may be left with no column.
+    """
+    for problem in filter(None, map(dataset.problems.get, query.columns[0].tolist())):
+        raise ValueError(problem)
+    if query.lags is not None:
+        require_room(dataset.n, query.dimensions)
+        dataset = replace(
+            dataset.lagged(query.columns[0], query.lags[0], query.rows), may_be_copied=None
+        )
+        query = Batch(np.arange(query.dimensions)[None], query.x_size, query.y_size)
+    columns, notes = query.columns[0].tolist(), []
+    sides, rows = query.by_role(columns), dataset.complete_rows(columns, query.rows)
+    if rows is not query.rows:
+        allowed = dataset.n if query.rows is None else np.count_nonzero(query.rows)
+        if gaps := allowed - dataset.count(rows):
+            notes.append(f"Left out {gaps:,} of {allowed:,} rows for a missing value.")
+    if dataset.handling.may_thin and dataset.handling.serial is True and needs.series == "thinning":
+        rows = _thinned(dataset, sides, rows, notes)
+    if may_hold_copies(dataset, query)[0]:
+        originals = original_rows(dataset, columns, rows, workers, notes)
+        if originals is not rows:
+            dataset, rows = replace(dataset, had_copies=True), originals
+    _require_rows(dataset, sides, rows, needs.min_rows, name)
+
+    for side in sides:
+        for column in [column for column in side if not _varies(dataset, column, rows)]:
+            notes.append(f"{dataset.names[column]} is constant, so it carries no information.")
+            side.remove(column)
+    if query.y_size and len(columns) > 2:
+        _remove_twins(dataset, sides, rows, notes)
+    if dataset.handling.serial is True:
+        dataset = _with_window(dataset, sides, rows, needs, name, notes)
+    if notes:
+        dataset = replace(dataset, notes=(*dataset.notes, *notes))
+    if rows is not query.rows or sum(map(len, sides)) < len(columns):
+        query = Batch.of(*sides, rows)
+    return dataset, query
+
+
+def narrowed_to(dataset: Dataset, query: Batch, needs: Needs, name: str) -> tuple[Dataset, Batch]:
+    """`refine` for a part of a refined query, whose copies are judged already."""
+    as_it_is = replace(dataset, handling=dataset.handling._replace(duplicates="keep"))
+    return refine(as_it_is, query, needs, name, Workers(1))
+
+
+def _require_rows(
+    dataset: Dataset, sides: Sides, rows: Flags | None, least: int, name: str
+) -> None:
+    if (n := dataset.count(rows)) < least:
+        roles = ", ".join(role for role, side in zip(_ROLES, sides, strict=True) if side)
+        dropped = f" once {dataset.n - n:,} with a missing value or copied are left out"
+        raise ValueError(
+            f"too few rows in {roles}: {n:,}{dropped * (n < dataset.n)}, and {name} with these "
+            f"settings needs at least {least:,}"
+        )
+
+
+def _varies(dataset: Dataset, column: int, rows: Flags | None) -> bool:
+    if rows is None:
+        return bool(dataset.level_counts[column] > 1)
+    codes = dataset.codes[column, rows]
+    return bool(codes.min() < codes.max())
+
+
+def _remove_twins(dataset: Dataset, sides: Sides, rows: Flags | None, notes: list[str]) -> None:
+    columns = [column for side in sides for column in side]
+    roles = [role for role, side in zip(_ROLES, sides, strict=True) for _ in side]
+    if dataset.count(rows) < 3:  # any two values are any other two in other units
+        return
+    values = [dataset.values(column, rows) for column in columns]
+    for twin, original in find_twins(values, roles, dataset.is_category[columns].tolist()).items():
+        notes.append(
+            f"{dataset.names[columns[twin]]} only repeats {dataset.names[columns[original]]}."
+        )
+        sides[_ROLES.index(roles[twin])].remove(columns[twin])
+
+
+def _levels(dataset: Dataset, sides: Sides, rows: Flags | None) -> list[list[Levels]]:
+    kept = None if rows is None else np.flatnonzero(rows)
+    every = [[dataset.levels(column) for column in side] for side in sides]
+    return every if kept is None else [[one.take(kept) for one in side] for side in every]
+
+
+def _thinned(dataset: Dataset, sides: Sides, rows: Flags | None, notes: list[str]) -> Flags | None:
+    if not sides[2] or (step := thinning_step(*_levels(dataset, sides, rows))) == 1:
+        return rows
+    notes.append(f"One row in {step} was used, since the condition is slower than that.")
+    return dataset.flags(dataset.rows(rows)[::step])
+
+
+def _with_window(
+    dataset: Dataset, sides: Sides, rows: Flags | None, needs: Needs, name: str, notes: list[str]
+) -> Dataset:
+    """With a Theiler window of so many steps, and no more thinning to come."""
+    window = dataset.handling.theiler
+    if window == "auto":
+        times = dataset.times if rows is None else dataset.times[rows]
+        x, y, _ = _levels(dataset, (sides[0], sides[1], []), rows)
+        window = theiler_window([x, y], times) if x else 0
+    if window and needs.series == "neither":
+        notes.append(f"{name} has no Theiler window, so rows close in time still count.")
+        window = 0
+    return replace(dataset, handling=dataset.handling._replace(theiler=window, may_thin=False))

@@ -1,0 +1,125 @@
+"""Reads a whole table into a dataset. A column that cannot be used keeps the reason."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mutuality.data.angles import unwrap_angles
+from mutuality.data.containers import split_columns
+from mutuality.data.copies import table_without_copies
+from mutuality.data.dataset import Dataset
+from mutuality.data.handling import Handling
+from mutuality.data.markers import marker_note, missing_marker
+from mutuality.data.variables import Role, Variable, read, require_usable, split_arguments
+from mutuality.parallel import Workers
+from mutuality.settings import require_choice
+
+
+class Table(NamedTuple):
+    """A dataset, and the part that each of its columns plays."""
+
+    dataset: Dataset
+    features: list[int]
+    targets: list[int]
+    given: list[int]
+    names: list[Any]  # of each column, as the caller knows it
+    library: str | None  # of the caller's table
+
+    def joined_target(self) -> Any:
+        """The name of all targets taken together, which must be usable."""
+        if not self.targets:
+            raise ValueError("a target is needed")
+        for problem in filter(None, map(self.dataset.problems.get, self.targets)):
+            raise ValueError(problem)
+        names = [self.names[column] for column in self.targets]
+        return names[0] if len(names) == 1 else ", ".join(map(str, names))
+
+
+def read_table(table: Any, targets: Any, given: Any, handling: Handling, workers: Workers) -> Table:
+    """`targets` or `given` may name columns of the table, which are then no features."""
+    variables, problems, notes = read_columns(table, targets, given, handling)
+    dataset = Dataset.of(variables, handling, workers, notes=tuple(notes))
+    dataset = replace(table_without_copies(dataset, workers), problems=problems)
+    return with_roles(dataset, variables, library_of(table))
+
+
+def with_roles(dataset: Dataset, variables: list[Variable], library: str | None) -> Table:
+    features, targets, given = (
+        [column for column, variable in enumerate(variables) if variable.role == role]
+        for role in ("x", "y", "given")
+    )
+    if not features:
+        raise ValueError("the table has no other columns")
+    names = [variable.role if variable.name is None else variable.name for variable in variables]
+    return Table(dataset, features, targets, given, names, library)
+
+
+def read_columns(
+    table: Any, targets: Any, given: Any, handling: Handling
+) -> tuple[list[Variable], dict[int, str], list[str]]:
+    """The variables, the reason for each that cannot be used, and notes."""
+    parts = split_columns(table, "the table")[0]
+    known, rows = [name for name, _ in parts], len(parts[0][1]) if parts else 0
+    others: dict[Role, Any] = {"y": targets, "given": given}
+    names = {role: as_names(data, known, rows) for role, data in others.items()}
+    arguments: dict[Role, Any] = {"x": table}
+    arguments |= {role: u for role, u in others.items() if u is not None and not names[role]}
+    variables = split_arguments(arguments, handling.categorical)
+    for role, own in names.items():
+        for name in own:
+            require_choice("a target" if role == "y" else role, name, known)
+            if known.count(name) > 1:
+                raise ValueError(f"several columns are named {name!r}. Rename all but one")
+            variables[known.index(name)] = variables[known.index(name)]._replace(role=role)
+    problems = {}
+    for index, variable in enumerate(variables):
+        is_named = variable.name is not None and variable.role == "x"
+        label = f"column {variable.name!r}" if is_named else variable.label
+        variables[index], problem = _read(variable._replace(label=label), handling)
+        if problem:
+            problems[index] = problem
+    notes = [*problems.values(), *_notes_on_markers(variables)]
+    variables = unwrap_angles(variables, handling.period, notes)
+    if labels := [str(v.role if v.name is None else v.name) for v in variables if v.is_category]:
+        notes.append(f"Read as categories: {', '.join(labels)}.")
+    return variables, problems, notes
+
+
+def library_of(data: Any) -> str | None:
+    library = type(data).__module__.partition(".")[0]
+    return library if library in ("pandas", "polars", "pyarrow") else None
+
+
+def as_names(data: Any, known: list[Any], rows: int) -> list[Any]:
+    if isinstance(data, (str, int, np.integer)) or (isinstance(data, tuple) and data in known):
+        return [data]
+    is_short = isinstance(data, (list, tuple)) and len(data) < min(rows, len(known))
+    is_short = is_short and all(isinstance(name, Hashable) for name in data)  # unlike trials
+    return list(data) if is_short else []
+
+
+def _notes_on_markers(variables: list[Variable]) -> list[str]:
+    labels: dict[float, list[str]] = {}
+    for variable in variables:
+        if not variable.is_category and (marker := missing_marker(variable.values)) is not None:
+            labels.setdefault(marker, []).append(variable.label)
+    return [
+        marker_note(marker, first + f" and {len(others):,} more" * bool(others))
+        for marker, (first, *others) in labels.items()
+    ]
+
+
+def _read(variable: Variable, handling: Handling) -> tuple[Variable, str | None]:
+    try:
+        variable = read(variable)
+        require_usable(variable, "omit")
+    except (TypeError, ValueError) as error:
+        if variable.role == "given":
+            raise
+        empty = np.full(len(variable.values), np.nan)
+        return variable._replace(values=empty, is_category=False), str(error)
+    if handling.nan_policy == "raise":
+        require_usable(variable, "raise")
+    return variable, None

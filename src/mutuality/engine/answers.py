@@ -1,0 +1,146 @@
+"""Estimates each query of a batch. A single call, threads and Dask all run these functions."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mutuality.arrays import Flags, Floats, Integers, Rows
+from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
+from mutuality.data.prepare import prepare
+from mutuality.data.refine import need_refining, refine
+from mutuality.estimators import Estimator
+from mutuality.estimators.finding import Finding, Findings, as_finding
+from mutuality.kernels.averages import average
+from mutuality.parallel import Workers
+from mutuality.progress import Tick
+
+# One record for each query. It is unanswered while it has neither rows nor a reason.
+Answers: TypeAlias = NDArray[np.void]
+ANSWER = np.dtype(
+    [
+        *((name, np.float64) for name in ("value", "stderr", "pvalue")),
+        *((name, np.int32) for name in ("n", "resamples")),
+        *((name, np.bool_) for name in ("lower_bound", "is_series", "had_copies")),
+        ("reason", object),
+    ]
+)
+_BLANK = np.array((np.nan, np.nan, np.nan, 0, 0, False, False, False, None), ANSWER)
+_ROWS_AT_ONCE = 40_000  # of all queries that are prepared together, so that they stay in the cache
+
+
+class Pointwise(NamedTuple):
+    """What was found for some queries, on which rows of the dataset, parted by `bounds`."""
+
+    findings: Findings
+    rows: Rows | Integers
+    bounds: Integers
+
+    @classmethod
+    def of(cls, finding: Finding, rows: Rows | Integers) -> "Pointwise":
+        """For one query."""
+        return cls(Findings.of([finding]), rows, np.array([0, len(rows)]))
+
+    def averaged(self, are_series: Flags, estimator: Estimator) -> Floats:
+        """The values and their standard errors, as (2, query)."""
+        found, out = self.findings, np.empty((2, len(are_series)))
+        average(
+            found.local, self.bounds, found.noise, estimator.needs.stderr_factor, are_series, out
+        )
+        return out
+
+
+def information(
+    dataset: Dataset, batch: Batch, estimator: Estimator, workers: Workers
+) -> Pointwise:
+    """Of queries that need no more refining."""
+    if not (batch.x_size and batch.y_size):
+        return _nothing(dataset, batch, estimator)
+    needs = estimator.needs
+    sample = prepare(dataset, batch, needs, workers)
+    if needs.reads == "numbers":
+        sample.require_numbers(estimator.name)
+    return Pointwise(estimator.find(sample), sample.rows, sample.bounds)
+
+
+def entropy(dataset: Dataset, query: Batch, estimator: Estimator, workers: Workers) -> Pointwise:
+    """Of the x of one refined query, in the caller's units."""
+    if not query.x_size:
+        return _nothing(dataset, query, estimator)
+    sample = prepare(dataset, query, estimator.needs, workers)
+    if estimator.needs.reads == "numbers":
+        sample.require_numbers(estimator.name)
+    found = as_finding(estimator.local_entropy(sample), estimator.name)
+    local = found.local + sum(column.log_unit for column in sample.x)
+    return Pointwise.of(found._replace(local=local), sample.rows)
+
+
+def _nothing(dataset: Dataset, query: Batch, estimator: Estimator) -> Pointwise:
+    """A constant tells exactly nothing."""
+    rows = dataset.rows(query.rows)
+    return Pointwise.of(Finding(np.zeros(len(rows)), estimator.name), rows)
+
+
+def blank_answers(count: int) -> Answers:
+    return np.full(count, _BLANK)
+
+
+def estimate(
+    estimator: Estimator, dataset: Dataset, batch: Batch, workers: Workers, tick: Tick
+) -> Answers:
+    """A query that cannot be answered gets the reason."""
+
+    def fields(own: Dataset, queries: Batch) -> dict[str, Any]:
+        found, are_series = information(own, queries, estimator, workers), own.are_series(queries)
+        value, stderr = found.averaged(are_series, estimator)
+        facts = {"n": np.diff(found.bounds), "lower_bound": found.findings.lower_bound}
+        return {"value": value, "stderr": stderr, "is_series": are_series} | facts
+
+    answers = blank_answers(len(batch))
+    for queries in _alike(dataset, batch):
+        workers.require_running()
+        with suppress(ValueError):  # it is met again below, by the one query that it belongs to
+            _record(answers, queries, fields(dataset, batch[queries]))
+            tick(len(queries))
+    return one_by_one(fields, estimator, dataset, batch, answers, workers, tick)
+
+
+def one_by_one(
+    fields: Callable[[Dataset, Batch], dict[str, Any]],
+    estimator: Estimator,
+    dataset: Dataset,
+    batch: Batch,
+    answers: Answers,
+    workers: Workers,
+    tick: Tick,
+) -> Answers:
+    """Refine each query that is still unanswered, and record its fields."""
+    for query in np.flatnonzero(answers["n"] == 0).tolist():
+        workers.require_running()
+        place = slice(query, query + 1)
+        try:
+            own, refined = refine(dataset, batch[place], estimator.needs, estimator.name, workers)
+            _record(answers, place, fields(own, refined) | {"had_copies": own.had_copies})
+        except ValueError as error:
+            answers["reason"][query] = str(error)
+        tick(1)
+    return answers
+
+
+def _record(answers: Answers, queries: Integers | slice, fields: dict[str, Any]) -> None:
+    for name, values in fields.items():
+        answers[name][queries] = values
+
+
+def _alike(dataset: Dataset, batch: Batch) -> Iterator[Integers]:
+    """Pairs that can be prepared together, as they are and with categories on the same sides."""
+    is_ready = ~need_refining(dataset, batch)
+    if not is_ready.any():
+        return
+    kinds, most = dataset.is_category[batch.columns] @ [1, 2], _ROWS_AT_ONCE // max(dataset.n, 1)
+    for kind in range(4 if most > 1 else 0):
+        if len(queries := np.flatnonzero(is_ready & (kinds == kind))) > 1:
+            yield from np.array_split(queries, min(-(-len(queries) // most), len(queries) // 2))

@@ -1,0 +1,78 @@
+"""Runs a task on batches of queries, on threads or on a Dask cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
+from mutuality.engine.answers import Answers, blank_answers
+from mutuality.engine.cluster import stream_on_cluster
+from mutuality.parallel import Workers, serial_blas
+from mutuality.progress import Tick, progress_bar
+
+Task: TypeAlias = Callable[[Dataset, Batch, Workers, Tick], Answers]
+
+_LEAST_PARTS = 32  # so that the workers end together
+_MOST_VALUES = 2_000_000  # of the columns that one part takes with it
+
+
+class Execution(NamedTuple):
+    """Where work runs, which never changes a result."""
+
+    workers: Workers
+    client: Any = None
+    progress: bool | None = False
+
+
+def run(task: Task, dataset: Dataset, batch: Batch, execution: Execution, title: str) -> Answers:
+    """The answers to one batch, which is cut into parts for the workers."""
+    size = max(min(-(-len(batch) // _LEAST_PARTS), most_columns(dataset)), 1)
+    parts = (batch[start : start + size] for start in range(0, len(batch), size))
+    found = stream(task, dataset, parts, execution, title, len(batch))
+    return np.concatenate([blank_answers(0), *(answers for _, answers in found)])
+
+
+def stream(
+    task: Task,
+    dataset: Dataset,
+    parts: Iterable[Batch],
+    execution: Execution,
+    title: str,
+    total: int,
+) -> Iterator[tuple[Batch, Answers]]:
+    """Each part with its answers, in order. Only a few parts are held at a time."""
+    workers, client, progress = execution
+    rest = iter(parts)
+    first = list(islice(rest, 2))
+    with progress_bar(progress, title, total) as tick, serial_blas:
+
+        def answer(part: Batch) -> tuple[Batch, Answers]:
+            own = workers if len(first) == 1 else workers.within()
+            return part, task(*_cut_out(dataset, part), own, tick)
+
+        if client is not None:
+            jobs = ((part, *_cut_out(dataset, part)) for part in chain(first, rest))
+            yield from stream_on_cluster(client, task, jobs, tick)
+        elif len(first) == 1:
+            yield answer(first[0])
+        else:
+            yield from workers.stream(answer, chain(first, rest))
+
+
+def most_columns(dataset: Dataset) -> int:
+    """That a part should need."""
+    return max(_MOST_VALUES // max(dataset.n, 1), 1)
+
+
+def _cut_out(dataset: Dataset, part: Batch) -> tuple[Dataset, Batch]:
+    """Only the columns that a part needs, and its queries in terms of those."""
+    is_needed = np.zeros(len(dataset.names), np.bool_)
+    is_needed[part.columns] = True
+    if is_needed.all():
+        return dataset, part
+    renumbered = replace(part, columns=(is_needed.cumsum() - 1).take(part.columns))
+    return dataset.take(np.flatnonzero(is_needed)), renumbered

@@ -1,0 +1,1 @@
+"""Intervals and tests. `setting` picks a test's null, and `resampling` runs it."""

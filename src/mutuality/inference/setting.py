@@ -1,0 +1,67 @@
+"""Sets a test up: takes the condition out of x and y, and chooses how to resample."""
+
+from typing import NamedTuple
+
+from mutuality.arrays import Floats, Integers
+from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
+from mutuality.data.needs import Needs
+from mutuality.data.prepare import prepare
+from mutuality.data.sample import Sample
+from mutuality.inference.nulls import Permutations, Shifts
+from mutuality.kernels.scores import normal_scores
+from mutuality.kernels.tallies import combine
+from mutuality.models.cells import halve
+from mutuality.models.labels import choose_labels, separated
+from mutuality.models.residuals import without_condition
+from mutuality.models.views import design, labels_in, numbers_in
+from mutuality.parallel import Workers
+
+
+class Setting(NamedTuple):
+    sample: Sample  # canonical, with residuals for the columns that the condition explains
+    strata: Integers  # rows with the same group, and the same labels in the condition
+    cells: Integers  # rows of a stratum that are alike in the condition's numbers
+    condition: Floats | None  # as (input, row), if it has numbers
+    is_curved: bool  # whether both x and y followed it along a curve
+    null: Permutations | Shifts
+    name: str
+    is_swapped: bool  # whether the sample's y is the caller's x
+
+    @property
+    def trials(self) -> list[Integers]:
+        """Each group's rows in order of time, if they are a series."""
+        return self.null.trials if isinstance(self.null, Shifts) else []
+
+
+def set_up(
+    dataset: Dataset, query: Batch, needs: Needs, cell_size: int, workers: Workers
+) -> Setting:
+    """For a refined query. A cell holds from `cell_size` rows to twice as many."""
+    original = prepare(dataset, query, needs, workers)
+    sample = original.canonical()[0]
+    is_swapped = not any(sample.x[0].ascending is column.ascending for column in original.x)
+    labels, free = choose_labels(sample), len(sample.x) + len(sample.y)
+    pairs = zip(sample.given, labels[free:], strict=True)
+    given = [part for column, own in pairs for part in separated(column, own, sample.rng)]
+    is_curved = False
+    if needs.reads != "labels":
+        columns, are_curved = without_condition(sample, labels)
+        is_curved = all(any(are_curved[axis] for axis in axes) for axes in sample.axes[:2])
+        x, y = ([one for axis in axes if (one := columns[axis])] for axes in sample.axes[:2])
+        sample = sample.holding(x, y, sample.given)
+
+    groups = combine([] if dataset.groups is None else [dataset.groups[sample.rows]], sample.n)
+    cells = strata = combine([groups, *labels_in(given)], sample.n)
+    condition = design(given, normal_scores) if numbers_in(given) else None
+    seed = int(sample.rng.integers(2**63))
+    null: Permutations | Shifts
+    if dataset.are_series(query)[0]:
+        null, name = Shifts(groups, strata, sample.rows, seed), "circular shift"
+    elif condition is not None:
+        cells = halve(strata, condition, cell_size)
+        null, name = Permutations(cells, seed), "local permutation"
+    else:
+        null, name = Permutations(cells, seed), "stratified " * bool(sample.given) + "permutation"
+    name += " within groups" * (dataset.groups is not None)
+    return Setting(sample, strata, cells, condition, is_curved, null, name, is_swapped)

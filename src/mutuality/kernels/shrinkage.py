@@ -1,0 +1,113 @@
+"""Shrinks what neighbours measure towards a model, by as much of the gap as could be noise."""
+
+import math
+
+import numpy as np
+
+from mutuality.arrays import Flags, Floats, Integers
+from mutuality.kernels.covariances import mean
+from mutuality.kernels.gaussian import add_entropy
+from mutuality.kernels.jit import brief_kernel, inlined, kernel
+from mutuality.kernels.lanes import LANES
+from mutuality.kernels.normality import is_near_gaussian
+from mutuality.kernels.views import HAS_LABELS, MANY_TIES, ONLY_LABELS, UNIMODAL
+
+NEAR, FAR = 4, 12  # two values of k, far enough apart for their difference to show the bias
+
+# Disagreements under this many standard errors are ignored. A model that misses something
+# usually comes out low, so it takes less to believe that there is more.
+_DOUBT_OF_MORE, _DOUBT_OF_LESS = 1.4, 2.0
+_DOUBT_OF_ROUGH = 0.5  # the same for a model that is known to be only an approximation
+_TOLERATED_NOISE = 0.03  # nats that are not worth a model
+_KSG_VARIANCE = 1.5  # over k n
+_NOISE_OF_BOTH = 0.75  # of the near estimate's, once the far one is mixed in
+_MOST_EXCESS = 2.0  # standard errors of the neighbours over the copula, in a near-Gaussian pair
+
+
+@brief_kernel
+def trust_in(gap: float, noise: float, is_rough: bool | np.bool_) -> float:
+    """The share of the gap from a model to the neighbours that is believed."""
+    doubt = _DOUBT_OF_LESS if gap < 0 else _DOUBT_OF_ROUGH if is_rough else _DOUBT_OF_MORE
+    return 1 - (doubt * noise / gap) ** 4 if abs(gap) > doubt * noise else 0.0
+
+
+@brief_kernel
+def blend(local: Floats, other: Floats, share: float) -> None:
+    for row in range(len(local)):
+        local[row] += share * (other[row] - local[row])
+
+
+@kernel
+def shrink_pairs(
+    terms: Floats,
+    x: Floats,
+    y: Floats,
+    of_x: Flags,
+    of_y: Flags,
+    bounds: Integers,
+    local: Floats,
+    outcomes: Floats,
+) -> None:
+    """Write each pair's Gaussian copula, moved towards KSG's `terms` at `NEAR` and `FAR`.
+
+    x and y are normal scores, and `of_x` and `of_y` their traits. `outcomes` is (quantity, pair):
+    the bias, the noise, the correction, the trust in neighbours, and the value before and after.
+    """
+    for pair in range(len(bounds) - 1):
+        rows, n = slice(bounds[pair], bounds[pair + 1]), bounds[pair + 1] - bounds[pair]
+        near, far, own = terms[0, rows], terms[1, rows], local[rows]
+        has_labels = of_x[pair, HAS_LABELS] or of_y[pair, HAS_LABELS]
+        if not has_labels:
+            _gaussian_copula(x[rows], y[rows], own)
+        copula = mean(own)
+        of_near, of_far = mean(near) - copula, mean(far) - copula
+        excess = max(of_near / _noise(NEAR, n), of_far / _noise(FAR, n))
+        bias, noise = _steady(near, far)
+        if of_x[pair, ONLY_LABELS] and of_y[pair, ONLY_LABELS]:
+            bias = np.inf  # counting is exact
+        gap, trust, correction = mean(near) - copula, 1.0, 0.0
+        if not has_labels:
+            are_unimodal = of_x[pair, UNIMODAL] and of_y[pair, UNIMODAL]
+            may_be_strong = bias == np.inf and not (of_x[pair, MANY_TIES] or of_y[pair, MANY_TIES])
+            if (
+                are_unimodal
+                and excess < _MOST_EXCESS
+                and is_near_gaussian(x[rows], y[rows], copula, may_be_strong)
+            ):
+                bias, trust, correction = 0.0, 0.0, min(max(of_far, 0.0), _noise(FAR, n))
+            elif bias < np.inf:
+                trust = trust_in(gap, noise, np.bool_(False))
+                correction = min(abs(trust * gap), noise)
+        blend(own, near, trust)
+        found = bias, noise * (trust > 0), correction, trust, copula, copula + trust * gap
+        for place in range(len(found)):
+            outcomes[place, pair] = found[place]
+
+
+@inlined
+def _steady(near: Floats, far: Floats) -> tuple[float, float]:
+    """The bias and noise of `near`, after mixing `far` into it if that is sound too."""
+    noise = _noise(NEAR, len(near))
+    if noise > _TOLERATED_NOISE:
+        return np.inf, noise
+    # In the plane the bias grows in proportion to k (Zhu et al.), so two values of k measure it.
+    bias = abs(mean(far) - mean(near)) * NEAR / (FAR - NEAR)
+    if bias < noise / 4:
+        blend(near, far, 0.5)
+        noise *= _NOISE_OF_BOTH
+    return bias, noise
+
+
+@inlined
+def _noise(k: int, n: int) -> float:
+    return math.sqrt(_KSG_VARIANCE / (k * n))
+
+
+@inlined
+def _gaussian_copula(x: Floats, y: Floats, local: Floats) -> None:
+    points = np.zeros((2, len(x) + -len(x) % LANES))
+    for row in range(len(x)):
+        points[0, row], points[1, row] = x[row], y[row]
+    add_entropy(points[:1], 1.0, local)
+    add_entropy(points[1:], 1.0, local)
+    add_entropy(points, -1.0, local)

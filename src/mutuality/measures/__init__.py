@@ -1,1 +1,0 @@
-"""The questions that users ask of one sample or two, each written once for every estimator."""

@@ -1,0 +1,84 @@
+"""What the functions on time series return."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from mutuality.arrays import Integers
+from mutuality.lazy import cached_property
+from mutuality.results import plots
+from mutuality.results.estimates import MutualInfo
+from mutuality.results.tables import Estimates
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Storage(MutualInfo):
+    """Active information storage, with the `history` and the `theiler` window that it used."""
+
+    history: int
+    theiler: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"history": self.history, "theiler": self.theiler}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TransferEntropy(MutualInfo):
+    """Transfer entropy, with the settings that it used and, if asked for, a `pvalue`.
+
+    Each pointwise value in `local` stands in the row of the target value that it is about.
+    """
+
+    lag: int
+    source_history: int
+    target_history: int
+    theiler: int
+    pvalue: float | None
+
+    def __repr__(self) -> str:
+        tested = "" if self.pvalue is None else f", p = {self.pvalue:.3g}"
+        return f"{super().__repr__()} at lag {self.lag}{tested}"
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ["lag", "source_history", "target_history", "theiler"]
+        names += ["pvalue"] * (self.pvalue is not None)
+        return super().to_dict() | {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LagScan(Estimates):
+    """The estimates of `lagged_mutual_info`, one for each of `lags`."""
+
+    lags: Integers
+    theiler: int
+    _find_threshold: Callable[[], float]
+
+    @property
+    def best_lag(self) -> int:
+        return int(self.lags[self.values.argmax()])
+
+    @cached_property
+    def threshold(self) -> float:
+        """What the highest value exceeds one time in twenty if the series are unrelated.
+
+        Its first use repeats the scan 39 times, or 19 with a condition.
+        """
+        return self._find_threshold() / math.log(self.base)
+
+    def to_frame(self) -> Any:
+        return self._frame(self._fields())
+
+    def plot(self, ax: "Axes | None" = None, threshold: bool = True) -> "Axes":
+        """The values by lag, with two standard errors either way."""
+        return plots.lag_scan(self._drawn, self.lags, ax, self.threshold if threshold else None)
+
+    def _fields(self) -> dict[str, Any]:
+        cells = self._cells(slice(None))
+        del cells["reason"]
+        if "threshold" in vars(self):
+            cells["significant"] = self.values > self.threshold
+        return {"lag": self.lags} | cells

@@ -1,1 +1,0 @@
-"""Whole tables: `columns` reads them, `grid` measures every pair in tiles, the rest ask."""

@@ -1,1 +1,0 @@
-"""Series in time: `clock` says when each row was, and lines rows up across lags."""
