@@ -13,6 +13,7 @@ lint: .venv/lint/ready
 	.venv/lint/bin/ruff check .
 	.venv/lint/bin/ruff format --check .
 	.venv/lint/bin/mypy
+	.venv/lint/bin/lint-imports
 
 docs: .venv/docs/ready
 	PATH=.venv/docs/bin:$$PATH zensical build --strict
@@ -25,7 +26,7 @@ bounds: .venv/test/ready
 oldest:
 	$(PYTHON) -m venv --clear .venv/oldest
 	.venv/oldest/bin/pip install --quiet --disable-pip-version-check '.[test]' \
-		$$(sed -n '/^dependencies/,/^sklearn/s/.*"\(.*\)>=\(.*\)".*/\1==\2/p' pyproject.toml)
+		$$(sed -n '/^dependencies/,/^sklearn/s/.*"\(.*\)>=\([0-9.]*\).*".*/\1==\2/p' pyproject.toml)
 	.venv/oldest/bin/pytest -q -n 2 tests -W ignore::DeprecationWarning
 
 scaling interfaces: .venv/benchmarks/ready

@@ -24,9 +24,9 @@ def share_covered(results, truth):
 @pytest.mark.parametrize(("n", "rho"), [(100, 0.6), (100, 0), (1000, 0.6), (1000, 0)])
 def test_the_default_interval_covers_without_being_wide(n, rho):
     rng = np.random.default_rng(n)
-    results = [mu.mutual_info(*pair(rng, n, rho)) for _ in range(60)]
+    results = [mu.mutual_info(*pair(rng, n, rho)) for _ in range(200)]
     results = [result for result in results if not result.lower_bound]
-    assert share_covered(results, TRUTH if rho else 0) >= 0.88
+    assert share_covered(results, TRUTH if rho else 0) >= 0.92
     if rho:
         width = np.mean([np.diff(result.interval()) for result in results])
         assert width < 1.6 * 3.92 * np.std([result.value for result in results])
@@ -34,12 +34,12 @@ def test_the_default_interval_covers_without_being_wide(n, rho):
 
 def test_the_interval_allows_for_bias_at_hard_edges():
     rng = np.random.default_rng(0)
-    cells = [rng.integers(3, size=(3, 2000)) for _ in range(30)]
+    cells = [rng.integers(3, size=(3, 2000)) for _ in range(150)]
     boards = [(2 * c[:2] + c[2] % 2) + rng.random((2, 2000)) for c in cells]
     truth = -np.log(1 / 3) / 3 - np.log(2 / 3) * 2 / 3
     results = [mu.mutual_info(*board) for board in boards]
     assert np.mean([result.value for result in results]) < truth - results[0].stderr
-    assert share_covered(results, truth) >= 0.85
+    assert share_covered(results, truth) >= 0.9
 
 
 @pytest.mark.parametrize("name", [name for name in BY_NAME if name not in ("kde-mcd", "kde-mve")])
@@ -60,19 +60,19 @@ def test_every_estimator_has_nested_intervals(name):
 
 def test_entropy_intervals_cover():
     rng = np.random.default_rng(3)
-    results = [mu.entropy(1000 * rng.exponential(size=300)) for _ in range(40)]
-    assert share_covered(results, 1 + math.log(1000)) >= 0.88
+    results = [mu.entropy(1000 * rng.exponential(size=300)) for _ in range(150)]
+    assert share_covered(results, 1 + math.log(1000)) >= 0.9
 
 
 def test_a_series_widens_the_error_bar_and_keeps_the_value():
     rng = np.random.default_rng(4)
-    draws = [pair(rng, 2000, memory=0.95) for _ in range(30)]
+    draws = [pair(rng, 2000, memory=0.95) for _ in range(150)]
     results = [mu.mutual_info(*draw) for draw in draws]
     plain = mu.mutual_info(*draws[0], serial=False)
     assert results[0].value == plain.value
     assert results[0].stderr > 2 * plain.stderr
     assert "series" in results[0].notes[0]
-    assert share_covered(results, TRUTH) >= 0.85
+    assert share_covered(results, TRUTH) >= 0.9
 
 
 def test_a_sorted_table_has_the_same_error_bar():

@@ -104,14 +104,25 @@ def is_deliberate(error):
 
 @pytest.mark.filterwarnings("ignore:.*it scores 0")
 @pytest.mark.parametrize("call", CALLS)
-@settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
-@given(st.data(), st.sampled_from([40, 17, 0, 1, 3, 6, 33, 100, 450]), st.sampled_from(ESTIMATORS))
-def test_a_result_or_a_clear_error(call, data, n, estimator):
-    x, y, z = (data.draw(columns(n)) for _ in "xyz")
-    try:
-        numbers = CALLS[call](x, y, z, estimator)
-    except (ValueError, TypeError) as error:
-        if not is_deliberate(error):
-            raise
-        numbers = []
-    assert np.isfinite(numbers).all()
+def test_a_result_or_a_clear_error(call):
+    answered = []
+
+    @settings(
+        max_examples=EXAMPLES, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
+    )
+    @given(
+        st.data(), st.sampled_from([40, 17, 0, 1, 3, 6, 33, 100, 450]), st.sampled_from(ESTIMATORS)
+    )
+    def check(data, n, estimator):
+        x, y, z = (data.draw(columns(n)) for _ in "xyz")
+        try:
+            numbers = CALLS[call](x, y, z, estimator)
+        except (ValueError, TypeError) as error:
+            if not is_deliberate(error):
+                raise
+        else:
+            assert np.isfinite(numbers).all()
+            answered.append(len(numbers) > 0)
+
+    check()
+    assert any(answered), "refusing everything is no pass"

@@ -16,7 +16,6 @@ from typer.testing import CliRunner
 
 import mutuality as mu
 from mutuality.cli.app import app
-from mutuality.kernels.jit import KERNELS
 from mutuality.parallel import Workers
 
 SUM = """
@@ -80,12 +79,29 @@ def test_calls_in_several_threads_share_the_cores():
         assert threads_of_a_call() == max(alone // 2, 1)
 
 
+UNREACHED = """
+import gc, importlib, pkgutil, mutuality as mu
+from mutuality import kernels
+from mutuality.kernels.jit import KERNELS
+mu.warmup()
+for module in pkgutil.walk_packages(kernels.__path__, "mutuality.kernels."):
+    importlib.import_module(module.name)
+compiled = [one for one in gc.get_objects() if type(one) is type(KERNELS[0])]
+called = {name for one in compiled for name in one.py_func.__code__.co_names}
+print(*({one.__name__ for one in KERNELS if not one.signatures} - called))
+"""
+
+
 def test_warmup_reaches_every_kernel():
-    """A kernel that only other kernels call is loaded inside them, and has no signature."""
+    """In a fresh process. A kernel that only kernels call is loaded inside them, unseen."""
+    done = subprocess.run(
+        [sys.executable, "-c", UNREACHED], capture_output=True, text=True, check=True
+    )
+    assert done.stdout.split() == []
+
+
+def test_the_warmup_command():
     assert CliRunner().invoke(app, ["warmup"]).exit_code == 0
-    called_by_kernels = {name for one in KERNELS for name in one.py_func.__code__.co_names}
-    unreached = {one.__name__ for one in KERNELS if not one.signatures}
-    assert unreached <= called_by_kernels
 
 
 @pytest.fixture

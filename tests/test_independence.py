@@ -31,20 +31,21 @@ def rejected(draw, trials, **settings):
 
 
 UNRELATED = {
-    "continuous": (lambda r: r.normal(size=(2, 60)), 200),
-    "ties": (lambda r: r.poisson(0.5, (2, 100)), 200),
-    "rare flags": (lambda r: r.random((2, 300)) < 0.02, 200),
-    "many levels": (lambda r: r.integers(60, size=(2, 400)).astype(str), 100),
-    "AR(1)": (lambda r: [series(r, 3000, 0.99) for _ in "xy"], 100),
-    "random walks": (lambda r: r.normal(size=(2, 500)).cumsum(axis=1), 200),
-    "linear cause": (lambda r: caused(r, lambda z: 3 * z.sum(axis=1), 3), 40),
-    "curved cause": (lambda r: caused(r, lambda z: 3 * np.square(z).sum(axis=1), 2), 40),
-    "coins": (coins, 200),
+    "continuous": (lambda r: r.normal(size=(2, 60)), 1000),
+    "ties": (lambda r: r.poisson(0.5, (2, 100)), 1000),
+    "rare flags": (lambda r: r.random((2, 300)) < 0.02, 1000),
+    "many levels": (lambda r: r.integers(60, size=(2, 400)).astype(str), 400),
+    "AR(1)": (lambda r: [series(r, 3000, 0.99) for _ in "xy"], 400),
+    "random walks": (lambda r: r.normal(size=(2, 500)).cumsum(axis=1), 600),
+    "linear cause": (lambda r: caused(r, lambda z: 3 * z.sum(axis=1), 3), 400),
+    "curved cause": (lambda r: caused(r, lambda z: 3 * np.square(z).sum(axis=1), 2), 300),
+    "coins": (coins, 600),
 }
 
 
 @pytest.mark.parametrize("name", UNRELATED)
 def test_false_positives_are_as_rare_as_stated(name):
+    """With enough trials that the limit is at most 8%."""
     draw, trials = UNRELATED[name]
     assert rejected(draw, trials) <= stats.binom.ppf(0.99, trials, 0.05)
 

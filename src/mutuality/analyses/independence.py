@@ -58,5 +58,6 @@ def independence_test(
         scores = test.scores(int(n_resamples))
     scores.setflags(write=False)
     n = dataset.count(query.rows)
-    facts = test.null, n, dataset.n - n, method.name, notes_on(dataset, query)
+    notes = notes_on(dataset, query, dataset.are_series(query).item())
+    facts = test.null, n, dataset.n - n, method.name, notes
     return IndependenceTest(pvalue_of(scores), float(scores[0]), scores[1:], *facts)

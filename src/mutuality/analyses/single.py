@@ -28,7 +28,8 @@ def estimate_fields(
     """The fields of an `Estimate`, for a refined query. `Interval` describes `missed_side`."""
     found = measure(dataset, query, estimator, workers)
     finding, unit = found.findings.only(), math.log(base)
-    value, stderr = found.averaged(dataset.are_series(query), estimator).ravel().tolist()
+    are_series = dataset.are_series(query)
+    (value,), (stderr,) = found.averaged(are_series, estimator).tolist()
     local = finding.local if base == math.e else finding.local / unit
     if len(local) < input_size or dataset.input_rows is not None:
         rows = found.rows if dataset.input_rows is None else dataset.input_rows[found.rows]
@@ -48,7 +49,7 @@ def estimate_fields(
         "estimator": estimator.name,
         "path": finding.path,
         "lower_bound": finding.lower_bound,
-        "notes": notes_on(dataset, query),
+        "notes": notes_on(dataset, query, are_series.item()),
         "_margins": interval.margins,
     }
 

@@ -43,7 +43,7 @@ def original_rows(
     dataset: Dataset, columns: Sequence[int], rows: Flags | None, workers: Workers, notes: list[str]
 ) -> Flags | None:
     """The `rows`, less each that only repeats an earlier one in these columns."""
-    is_unique = any(dataset.level_counts[column] == dataset.n for column in columns)
+    is_unique = any(dataset.level_counts.item(column) == dataset.n for column in columns)
     if dataset.handling.duplicates == "keep" or is_unique:
         return rows
     judged = dataset.rows(rows)

@@ -20,7 +20,16 @@ from mutuality.kernels.sorting import SORT_SECONDS_PER_ROW, move_rows, sort_into
 from mutuality.parallel import Workers
 
 _BYTES_PER_VALUE = 16
-_PER_COLUMN = ("is_category", "order", "ascending", "present", "codes", "level_counts", "is_smooth")
+_PER_COLUMN = (
+    "is_category",
+    "order",
+    "ascending",
+    "present",
+    "codes",
+    "level_counts",
+    "is_tied",
+    "is_smooth",
+)
 
 
 @dataclass(eq=False)
@@ -34,6 +43,7 @@ class Dataset:
     present: Integers  # their number
     codes: Codes
     level_counts: Integers
+    is_tied: Flags  # whether it holds categories, or numbers that are equal or nearly so
     is_smooth: Flags  # whether each row is much like the last
 
     handling: Handling
@@ -65,7 +75,7 @@ class Dataset:
 
     @property
     def n(self) -> int:
-        return int(self.order.shape[1])
+        return self.order.shape[1]  # type: ignore[no-any-return]
 
     @property
     def times(self) -> Integers:
@@ -99,7 +109,7 @@ class Dataset:
 
     def complete_rows(self, columns: Sequence[int], allowed: Flags | None = None) -> Flags | None:
         """The allowed rows on which none of these columns has a gap, or None for all rows."""
-        gappy = [column for column in columns if self.present[column] < self.n]
+        gappy = [column for column in columns if self.present.item(column) < self.n]
         if not gappy:
             return allowed
         complete: Flags = self.codes[gappy].min(axis=0) >= 0
@@ -107,11 +117,10 @@ class Dataset:
 
     def are_series(self, batch: Batch) -> Flags:
         """For each query, whether its rows follow each other in time."""
-        series = np.full(len(batch), self.handling.serial is True)
-        if self.handling.serial == "auto":
-            find_series(
-                self.codes, self.is_smooth, batch.columns, batch.x_size, batch.y_size, series
-            )
+        if self.handling.serial != "auto":
+            return np.full(len(batch), self.handling.serial)
+        series, sizes = np.empty(len(batch.columns), np.bool_), (batch.x_size, batch.y_size)
+        find_series(self.codes, self.is_smooth, batch.columns, *sizes, series)
         return series
 
     def take(self, columns: Integers) -> "Dataset":
@@ -182,14 +191,14 @@ def _described(
     present: Integers,
     groups: Integers | None,
     workers: Workers,
-) -> tuple[Flags, Rows, Floats, Integers, Codes, Integers, Flags]:
+) -> tuple[Flags, Rows, Floats, Integers, Codes, Integers, Flags, Flags]:
     """The fields that `_PER_COLUMN` names."""
     codes, level_counts = np.empty(order.shape, np.int32), np.empty(len(order), np.int64)
-    smooth = np.empty(len(order), np.bool_)
-    arguments = order, ascending, present, is_category, codes, level_counts, smooth
+    tied, smooth = np.empty(len(order), np.bool_), np.empty(len(order), np.bool_)
+    arguments = order, ascending, present, is_category, codes, level_counts, tied, smooth
     workers.run(describe_columns, *arguments, size=len(order), seconds=order.size * 3e-9)
     if groups is not None:  # the rows of several groups may alternate
         by_group = groups.argsort(kind="stable")
         for column, count in enumerate(level_counts.tolist()):
             smooth[column] = is_smooth(codes[column, by_group], count, is_category[column])
-    return is_category, order, ascending, present, codes, level_counts, smooth
+    return is_category, order, ascending, present, codes, level_counts, tied, smooth

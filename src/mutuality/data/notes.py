@@ -7,13 +7,12 @@ from mutuality.data.dataset import Dataset
 from mutuality.data.markers import marker_note, missing_marker
 
 
-def notes_on(dataset: Dataset, query: Batch) -> tuple[str, ...]:
+def notes_on(dataset: Dataset, query: Batch, is_series: bool = False) -> tuple[str, ...]:
     """For a refined query. A note on a column stands once, however many lags of it there are."""
     notes, columns = list(dataset.notes), query.columns[0].tolist()
-    if dataset.handling.serial == "auto" and dataset.are_series(query)[0]:
+    if dataset.handling.serial == "auto" and is_series:
         notes.append("The rows were read as a series, since each is much like the last.")
-    counts, present = dataset.level_counts, dataset.present
-    if any(counts[column] < present[column] or dataset.is_category[column] for column in columns):
+    if any(map(dataset.is_tied.item, columns)):
         by_name = {dataset.names[column]: _on_ties(dataset, column, query) for column in columns}
         notes += filter(None, by_name.values())
     return tuple(dict.fromkeys(notes))

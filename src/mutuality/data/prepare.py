@@ -36,24 +36,27 @@ class UnrefinedError(ValueError):
 
 def prepare(dataset: Dataset, batch: Batch, needs: Needs, workers: Workers) -> Sample:
     """The queries' samples, end to end. Their columns must be categories on the same axes."""
-    first = batch.columns[0]
-    is_category, seed = dataset.is_category[first], dataset.handling.seed
+    is_category, seed = dataset.is_category[batch.columns[0]], dataset.handling.seed
     rows, bounds, order, ascending = _without_gaps(dataset, batch, needs.min_rows, workers)
-
-    levels = Levels(
-        np.empty(order.shape), np.zeros(order.shape, np.int64), np.empty(order.shape, np.int64)
-    )
-    spread_ties(order, ascending, bounds, is_category, seed, *levels)
-
+    levels: list[Levels | None] = [None] * len(order)
+    if np.count_nonzero(dataset.is_tied[batch.columns]):
+        found = (
+            np.empty(order.shape),
+            np.empty(order.shape, np.int64),
+            np.empty(order.shape, np.int64),
+        )
+        spread_ties(order, ascending, bounds, is_category, seed, *found)
+        levels = list(map(Levels, *found))
     units = _given_units(dataset, batch, needs.scale, ascending, bounds)
     values, units = _rescaled(dataset, batch, needs.scale, order, ascending, bounds, units, workers)
 
-    columns = []
-    for axis, column in enumerate(first.tolist()):
-        own = Levels(levels.values[axis], levels.counts[axis], levels.of_row[axis])
-        kind, name = bool(is_category[axis]), dataset.names[column]
-        one = Column(values[axis], order[axis], ascending[axis], own, kind, name)
-        columns.append(one.section(0, len(rows)) if len(batch) == 1 else one)
+    names = [dataset.names[column] for column in batch.columns[0].tolist()]
+    columns = [
+        Column(values[axis], order[axis], ascending[axis], levels[axis], kind, names[axis])
+        for axis, kind in enumerate(is_category.tolist())
+    ]
+    if len(bounds) == 2 and levels[0]:
+        columns = [column.section(0, len(rows)) for column in columns]
     if not batch.y_size:
         columns = list(map(_with_log_unit, columns, units[0]))
     if needs.scale == "rank":
@@ -79,7 +82,7 @@ def _without_gaps(
     old = dataset.order, dataset.ascending, dataset.present, batch.columns
     new, seconds = (new_rows, bounds, order, ascending), order.size * _SECONDS_PER_VALUE
     workers.run(restrict_queries, *old, *new, size=batch.columns.size, seconds=seconds)
-    if len(batch) > 1 and (ascending[:, bounds[:-1]] == ascending[:, bounds[1:] - 1]).any():
+    if len(bounds) > 2 and (ascending[:, bounds[:-1]] == ascending[:, bounds[1:] - 1]).any():
         raise UnrefinedError
     return rows[: shape[1]], bounds, order, ascending
 

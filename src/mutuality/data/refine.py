@@ -62,16 +62,17 @@ def refine(
             notes.append(f"Left out {gaps:,} of {allowed:,} rows for a missing value.")
     if dataset.handling.may_thin and dataset.handling.serial is True and needs.series == "thinning":
         rows = _thinned(dataset, sides, rows, notes)
-    if may_hold_copies(dataset, query)[0]:
+    if all(map(dataset.is_tied.item, columns)) and may_hold_copies(dataset, query)[0]:
         originals = original_rows(dataset, columns, rows, workers, notes)
         if originals is not rows:
             dataset, rows = replace(dataset, had_copies=True), originals
     _require_rows(dataset, sides, rows, needs.min_rows, name)
 
     for side in sides:
-        for column in [column for column in side if not _varies(dataset, column, rows)]:
-            notes.append(f"{dataset.names[column]} is constant, so it carries no information.")
-            side.remove(column)
+        for column in side.copy():
+            if dataset.is_tied.item(column) and not _varies(dataset, column, rows):
+                notes.append(f"{dataset.names[column]} is constant, so it carries no information.")
+                side.remove(column)
     if query.y_size and len(columns) > 2:
         _remove_twins(dataset, sides, rows, notes)
     if dataset.handling.serial is True:

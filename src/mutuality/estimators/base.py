@@ -28,7 +28,7 @@ class Estimator(ABC):
         """The class name in lower case with hyphens, for results and messages."""
         return re.sub(r"(?<=[a-z])(?=[A-Z])", "-", type(self).__name__).lower()
 
-    @property
+    @cached_property
     def needs(self) -> Needs:
         """What it asks of its data, its error bars and its tests."""
         return Needs(self.scale)

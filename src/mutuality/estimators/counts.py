@@ -14,6 +14,7 @@ from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
 from mutuality.kernels.digamma import add_digamma
 from mutuality.kernels.tallies import chance_excess, combine, tally
+from mutuality.lazy import cached_property
 from mutuality.settings import require_choice
 
 _MOST_STRETCH = 2.0  # stretching further would mostly magnify noise
@@ -35,7 +36,7 @@ class Counts(Estimator):
         super().__post_init__()
         require_choice("correction", self.correction, ("chance", "none"))
 
-    @property
+    @cached_property
     def needs(self) -> Needs:
         return Needs(reads="labels", stderr_factor=1.0)
 

@@ -12,6 +12,7 @@ from mutuality.estimators.finding import Finding
 from mutuality.kernels.covariances import pad_rows
 from mutuality.kernels.gaussian import add_entropy
 from mutuality.kernels.scores import normal_scores
+from mutuality.lazy import cached_property
 
 _FLAT = 10.0  # nats that only an exact linear relation, or many columns, can reach
 
@@ -20,7 +21,7 @@ _FLAT = 10.0  # nats that only an exact linear relation, or many columns, can re
 class Gaussian(Estimator):
     """½ log(|S_xx| |S_yy| / |S|), less its exact bias. It sees only linear dependence."""
 
-    @property
+    @cached_property
     def needs(self) -> Needs:
         return Needs(stderr_factor=1.0)
 

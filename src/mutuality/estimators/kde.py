@@ -45,7 +45,7 @@ class KDE(Estimator):
     def name(self) -> str:
         return f"kde-{self.scatter}"
 
-    @property
+    @cached_property
     def needs(self) -> Needs:
         return Needs(series="neither")
 

@@ -19,6 +19,7 @@ from mutuality.kernels.neighbours import (
     kth_distances,
     neighbour_extents,
 )
+from mutuality.lazy import cached_property
 from mutuality.models.balls import entropy_terms, information_terms
 from mutuality.settings import require_choice, require_integer
 
@@ -43,7 +44,7 @@ class KSG(Estimator):
         require_integer("k", self.k, at_least=1, at_most=limits.NEIGHBOURS)
         require_choice("variant", self.variant, (1, 2))
 
-    @property
+    @cached_property
     def needs(self) -> Needs:
         return Needs(self.scale, self.k + 1, "both", "window" if self.variant == 1 else "neither")
 

@@ -8,6 +8,7 @@ from mutuality.data.needs import Needs, Scale
 from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.kernels.neighbours import Norm
+from mutuality.lazy import cached_property
 from mutuality.models.balls import Form, entropy_terms, information_terms, require_norm_and_form
 from mutuality.settings import require_integer
 
@@ -31,7 +32,7 @@ class ZhuBasic(Estimator):
         require_integer("k", self.k, at_least=1, at_most=limits.NEIGHBOURS)
         require_norm_and_form(self.norm, self.form)
 
-    @property
+    @cached_property
     def needs(self) -> Needs:
         return Needs(self.scale, self.k + 1)
 

@@ -9,6 +9,7 @@ from mutuality.estimators.base import Estimator
 from mutuality.estimators.extrapolation import STDERR_FACTOR, extrapolate, require_two_ks
 from mutuality.kernels.column import Space
 from mutuality.kernels.neighbours import Norm
+from mutuality.lazy import cached_property
 from mutuality.models.balls import Form, entropy_terms, require_norm_and_form
 
 
@@ -32,7 +33,7 @@ class ZhuEnsemble(Estimator):
             require_two_ks(k1, k2)
         require_norm_and_form(self.norm, self.form)
 
-    @property
+    @cached_property
     def needs(self) -> Needs:
         least = max(k2 for _, k2 in self._pairs) + 1
         return Needs(self.scale, least, stderr_factor=STDERR_FACTOR)

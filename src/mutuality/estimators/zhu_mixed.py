@@ -9,6 +9,7 @@ from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.extrapolation import STDERR_FACTOR, Weights, extrapolate, require_two_ks
 from mutuality.kernels.neighbours import Norm
+from mutuality.lazy import cached_property
 from mutuality.models.balls import Form, entropy_terms, information_terms, require_norm_and_form
 from mutuality.settings import require_choice
 
@@ -37,7 +38,7 @@ class ZhuMixed(Estimator):
         object.__setattr__(self, "form", self.form or usual_form)
         require_norm_and_form(self.norm, self.form)
 
-    @property
+    @cached_property
     def needs(self) -> Needs:
         return Needs(self.scale, self.k2 + 1, stderr_factor=STDERR_FACTOR)
 

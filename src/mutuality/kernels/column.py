@@ -58,7 +58,7 @@ class Column(NamedTuple):
         """One sample's rows, where several lie end to end. Its levels begin at its first row."""
         rows, levels = slice(start, stop), None
         if self.levels and self.levels.counts[start]:
-            own = slice(start, start + np.count_nonzero(self.levels.counts[rows]))
+            own = slice(start, start + self.levels.of_row[rows].max() + 1)
             levels = Levels(
                 self.levels.values[own], self.levels.counts[own], self.levels.of_row[rows]
             )

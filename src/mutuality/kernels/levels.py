@@ -21,6 +21,7 @@ def describe_columns(
     is_category: Flags,
     codes: Codes,
     level_counts: Integers,
+    tied: Flags,
     smooth: Flags,
     start: int,
     stop: int,
@@ -30,14 +31,17 @@ def describe_columns(
         own = codes[column]
         for row in range(len(own) if present[column] < len(own) else 0):
             own[row] = -1
-        count = _number_levels(order[column], ascending[column, : present[column]], own)
+        values = ascending[column, : present[column]]
+        is_tied = has_ties(values)
+        tied[column] = is_tied or is_category[column]
+        count = _number_levels(order[column], values, is_tied, own)
         level_counts[column], smooth[column] = count, is_smooth(own, count, is_category[column])
 
 
 @inlined
-def _number_levels(order: Rows, ascending: Floats, codes: Codes) -> int:
+def _number_levels(order: Rows, ascending: Floats, is_tied: bool, codes: Codes) -> int:
     """Values that count as one level are made equal."""
-    if not has_ties(ascending):
+    if not is_tied:
         for place in range(len(ascending)):
             codes[order[place]] = place
         return len(ascending)

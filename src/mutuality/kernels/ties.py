@@ -37,8 +37,8 @@ def spread_ties(
 ) -> None:
     """Change `order` and `ascending` (axis, row), sample by sample.
 
-    A column that is spread leaves its `Levels` in `values`, `counts` and `codes`. The counts of
-    any other stay 0.
+    A column that is spread leaves its `Levels` in `values`, `counts` and `codes`. The first count
+    of any other is 0.
     """
     dimensions = len(order)
     axes, found = np.empty(dimensions, np.int64), np.empty(dimensions, np.int64)
@@ -47,7 +47,7 @@ def spread_ties(
         rows, any_tied = slice(bounds[sample], bounds[sample + 1]), False
         for axis in range(dimensions):
             is_tied[axis] = is_category[axis] or has_ties(ascending[axis, rows])
-            any_tied |= is_tied[axis]
+            any_tied, counts[axis, rows.start] = any_tied or is_tied[axis], 0
         if not any_tied:
             continue
         for axis in range(dimensions):

@@ -11,10 +11,9 @@ from mutuality.estimators.auto.steps import find
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding, Findings
 from mutuality.kernels.averages import raise_means
+from mutuality.lazy import cached_property
 from mutuality.parallel import serial_blas
 
-# Its findings state their own noise, and it aims at the truth.
-_NEEDS = Needs("robust", 5, "both", "thinning", 1.0, "bias", "omnibus")
 _LOWEST = 1.5  # over the root of n: about as far below zero as chance reaches
 
 
@@ -22,9 +21,16 @@ _LOWEST = 1.5  # over the root of n: about as far below zero as chance reaches
 class Auto(Estimator):
     """Fits a model that captures the shape, then lets nearest neighbours measure what it missed."""
 
-    @property
+    @cached_property
     def needs(self) -> Needs:
-        return _NEEDS
+        return Needs(
+            min_rows=5,
+            reads="both",
+            series="thinning",
+            stderr_factor=1.0,  # its findings state their own noise
+            interval="bias",
+            statistic="omnibus",
+        )
 
     def local_mutual_info(self, sample: Sample) -> Finding:
         return self.find(sample).only()
