@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mutuality import limits
+from mutuality.data.numerals import LARGEST_EXACT_INTEGER
+from mutuality.data.text import Label
 from mutuality.data.values import is_missing
 
 Columns: TypeAlias = list[tuple[object, Any]]  # each column's name, number or None, and its cells
@@ -86,8 +88,8 @@ def _array_columns(data: Any, role: str) -> Columns:
         array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     except ValueError:
         raise ValueError(f"{role} has rows of different lengths") from None
-    if array.dtype.kind in "US" and not isinstance(data, np.ndarray):
-        array = np.array(data, dtype=object)  # NumPy would turn numbers and NaN into text
+    if not isinstance(data, np.ndarray) and _may_be_altered(array):
+        array = np.array(data, dtype=object)
     if array.ndim == 0:
         kind = type(data).__name__
         raise TypeError(f"{role} must be an array, list, series or table, not {kind}")
@@ -99,6 +101,13 @@ def _array_columns(data: Any, role: str) -> Columns:
         return [(None, array)]
     limits.require_at_most(limits.COLUMNS, array.shape[1], "columns", role)
     return list(enumerate(array.T))
+
+
+def _may_be_altered(array: Any) -> bool:
+    """NumPy turns numbers beside text into text, and rounds long integers beside a NaN."""
+    if array.dtype.kind == "f":
+        return bool((np.abs(array, dtype=float) > LARGEST_EXACT_INTEGER).any())
+    return array.dtype.kind in "US"
 
 
 def _pandas_cells(series: Any) -> Any:
@@ -118,10 +127,12 @@ def _frame_columns(data: Any) -> Columns:
         dtype = series.dtype
         if isinstance(dtype, (nw.Categorical, nw.Enum)):
             labels = series.to_list()
-            texts = {label: str(label) for label in set(labels) if not is_missing(label)}
+            texts = {label: Label(label) for label in set(labels) if not is_missing(label)}
             cells = np.fromiter(map(texts.get, labels), object, len(labels))
         elif isinstance(dtype, nw.Datetime) and dtype.time_zone:
             cells = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
+        elif dtype.is_integer() and series.null_count():  # as floats, long ones would merge
+            cells = np.ma.array(series.fill_null(0).to_numpy(), mask=series.is_null().to_numpy())
         else:
             cells = series.to_numpy()
         columns.append((None if series.name == "" else series.name, cells))

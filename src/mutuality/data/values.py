@@ -1,36 +1,36 @@
 """Turns a column into floats: NaN for missing, seconds for times, codes for labels."""
 
 import datetime
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import repeat
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from mutuality.arrays import Floats
+from mutuality.data.numerals import LARGEST_EXACT_INTEGER
+from mutuality.data.text import Hints, Label, UnclearError, is_gap, read_text
 
-_LARGEST_EXACT_INTEGER = 2**53
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 
 
-def as_floats(array: Any, label: str, is_category: bool) -> tuple[Floats, bool]:
+def as_floats(
+    array: Any, label: str, is_category: bool, notes: list[str] | None = None
+) -> tuple[Floats, bool]:
     """The column as floats, and whether they stand for categories, by type or as declared."""
     if isinstance(array, np.ma.MaskedArray):
         present = ~np.ma.getmaskarray(array)
         values = np.full(len(array), np.nan)
-        values[present], is_category = as_floats(array.data[present], label, is_category)
+        values[present], is_category = as_floats(array.data[present], label, is_category, notes)
         return values, is_category
     kind = array.dtype.kind
     if array.ndim == 1 and (kind in "OUST" or is_category):
-        return _objects_as_floats(array.tolist(), label, is_category)
+        return _objects_as_floats(array.tolist(), label, is_category, notes)
     if array.ndim == 1 and kind in "fiub":
-        if (
-            kind in "iu"
-            and len(array)
-            and np.abs(array, dtype=float).max() > _LARGEST_EXACT_INTEGER
-        ):
+        if kind in "iu" and np.abs(array, dtype=float).max(initial=0) > LARGEST_EXACT_INTEGER:
             array = (array - array.min()).astype(np.uint64)  # keep the differences exact
         # Kernels compile anew for a strided or read-only array, so those are copied.
         return array.astype(np.float64, copy=not array.flags.carray), kind == "b"
@@ -43,27 +43,74 @@ def as_floats(array: Any, label: str, is_category: bool) -> tuple[Floats, bool]:
     raise TypeError(f"{label} holds {array.dtype} values; expected real numbers, dates or labels")
 
 
-def _objects_as_floats(cells: Sequence[Any], label: str, is_category: bool) -> tuple[Floats, bool]:
+def _objects_as_floats(
+    cells: Sequence[Any], label: str, is_category: bool, notes: list[str] | None
+) -> tuple[Floats, bool]:
     try:
         distinct = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
     except TypeError:
         raise TypeError(f"{label} holds lists or the like; give each its own column") from None
     numbers = [cell for cell in distinct if _is_number(cell) and not is_category]
     if 0 < len(numbers) < len(distinct):
-        stray = next(cell for cell in distinct if not _is_number(cell))
-        raise ValueError(
-            f"{label} mixes numbers with {stray!r}. Replace it with None if it means missing, "
-            "or name the column in categorical= if all are labels"
-        )
+        raise _mixture(label, "numbers", next(cell for cell in distinct if not _is_number(cell)))
+    codes = None
     if numbers:
-        codes, is_category = np.array(numbers, np.float64), False
+        codes = _numbers(numbers)
     elif distinct and not is_category and all(isinstance(cell, _TIMES) for cell in distinct):
-        codes, is_category = _seconds(distinct, label), False
-    else:
+        codes = _seconds(distinct, label)
+    elif distinct and not is_category and all(map(_is_open_text, distinct)):
+        codes = _measured_in_text(distinct, cells, label, [] if notes is None else notes)
+    is_category = codes is None
+    if codes is None:
         distinct.sort(key=str)
-        codes, is_category = np.arange(len(distinct), dtype=np.float64), True
+        codes = np.arange(len(distinct), dtype=np.float64)
     code_of = dict(zip(distinct, codes.tolist(), strict=True))
     return np.fromiter(map(code_of.get, cells, repeat(np.nan)), np.float64, len(cells)), is_category
+
+
+def _mixture(label: str, kind: str, stray: object) -> ValueError:
+    return ValueError(
+        f"{label} mixes {kind} with {stray!r}. Replace it with None if it means missing, "
+        "or name the column in categorical= if all are labels"
+    )
+
+
+def _numbers(numbers: list[Any]) -> Floats:
+    floats = np.array(numbers, np.float64)
+    is_long = np.abs(floats).max() > LARGEST_EXACT_INTEGER
+    if is_long and all(isinstance(one, Integral) for one in numbers):
+        least = int(min(numbers))  # keep the differences exact
+        return np.array([int(one) - least for one in numbers], np.float64)
+    return floats
+
+
+def _measured_in_text(
+    distinct: list[str], cells: Sequence[Any], label: str, notes: list[str]
+) -> Floats | None:
+    """The numbers or times that the distinct cells spell, or None if they are labels."""
+    texts = [str(cell).strip() for cell in distinct]
+    if all(text.isdecimal() or is_gap(text) for text in texts):
+        return None  # in Python, whole numbers are made text to say that they are codes
+    times, counts = Counter(cells), Counter[str]()
+    for cell, text in zip(distinct, texts, strict=True):
+        counts[text] += times[cell]
+    try:
+        reading = read_text(counts, Hints())
+    except UnclearError as error:
+        raise ValueError(
+            f"in {label}, {error}. Convert the column, or name it in categorical= if it holds labels"
+        ) from None
+    notes += [f"{label} {remark}." for remark, _ in reading.remarks]
+    if reading.kind == "labels":
+        return None
+    if reading.strays:
+        raise _mixture(label, reading.kind, reading.strays[0])
+    notes.append(f"{label} is text, and was read as {reading.kind}.")
+    return as_floats(reading.array(texts), label, False)[0]
+
+
+def _is_open_text(cell: object) -> bool:
+    return isinstance(cell, str) and not isinstance(cell, Label)
 
 
 def _seconds(times: list[Any], label: str) -> Floats:
