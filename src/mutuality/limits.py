@@ -1,6 +1,7 @@
 """The largest jobs that are accepted. docs/limits.md lists them for users."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +17,7 @@ COMPARISONS = 10**15  # of coordinates, in one search: about a day on one core
 FILE_BYTES = 10**10  # once unpacked
 
 _BYTES_NOT_WORTH_ASKING = 5e7
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_OWN_CGROUPS, _ALL_CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 class OutOfMemoryError(MemoryError, ValueError):
@@ -38,14 +39,14 @@ def require_memory(needed: float, job: str) -> None:
 
 
 def _free_memory() -> int:
-    """Within the machine, the container and any cap on this process."""
+    """Within the machine, the container or batch job, and any cap on this process."""
     import psutil  # noqa: PLC0415 (small jobs never ask)
 
     used = psutil.Process().memory_info()
     rooms = [psutil.virtual_memory().available + psutil.swap_memory().free]
-    for path in _CONTAINER_LIMITS:
+    for path in _cgroup_limit_files():
         with suppress(OSError, ValueError):  # absent, or "max"
-            rooms.append(int(Path(path).read_text("ascii")) - used.rss)
+            rooms.append(int(path.read_text("ascii")) - used.rss)
     if os.name == "posix":
         import resource  # noqa: PLC0415 (Windows has none)
 
@@ -53,3 +54,19 @@ def _free_memory() -> int:
             if (cap := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
                 rooms.append(cap - taken)
     return int(min(rooms))
+
+
+def _cgroup_limit_files() -> Iterator[Path]:
+    """Of this process's control group and all above it: Slurm limits the job, not its task."""
+    try:
+        memberships = os.fsdecode(_OWN_CGROUPS.read_bytes()).splitlines()
+    except OSError:  # not Linux
+        return
+    for membership in memberships:
+        _, controllers, path = membership.split(":", 2)
+        own = Path(path.lstrip("/"))
+        for group in (own, *own.parents):
+            if not controllers:  # version 2
+                yield _ALL_CGROUPS / group / "memory.max"
+            elif "memory" in controllers.split(","):
+                yield _ALL_CGROUPS / "memory" / group / "memory.limit_in_bytes"

@@ -2,13 +2,17 @@
 
 import logging
 import os
+import signal
+import threading
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,11 +32,12 @@ def kernel(function: Function, **options: Any) -> Function:
     # Numba checks only a kernel's own file, so its cache would outlive a change to a helper.
     function.__qualname__ += f"_{_SOURCES_CHECKSUM:08x}"
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
-    try:
-        KERNELS.append(njit(cache=True, **options)(function))
-    except RuntimeError:  # no writable folder for the cache
-        KERNELS.append(njit(**options)(function))
-    return cast(Function, KERNELS[-1])
+    compiled = njit(**options)(function)
+    compiled.compile = _interrupted_only_after()(compiled.compile)
+    with suppress(RuntimeError):  # no writable folder for the cache
+        compiled._cache = _Cache(function)
+    KERNELS.append(compiled)
+    return cast(Function, compiled)
 
 
 def summing_kernel(function: Function) -> Function:
@@ -56,8 +61,54 @@ def inlined(function: Function) -> Function:
 
 
 def cache_folder() -> str | None:
-    """Where the first kernel is kept, or None if there is no writable folder."""
-    return cast(str | None, KERNELS[0].stats.cache_path)
+    """Where the first kernel is kept, or None if kernels cannot be written."""
+    return None if _Cache.has_failed else cast(str | None, KERNELS[0].stats.cache_path)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """The cache only saves time, so no fault in it may fail a job."""
+
+    has_failed = False
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # noqa: BLE001 (a damaged pickle can raise anything)
+            with suppress(OSError):
+                self.flush()  # an empty index, to which the new kernel can be added
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except Exception as error:  # noqa: BLE001 (saving reads the index, which may be damaged)
+            if not _Cache.has_failed:
+                logging.getLogger("mutuality").warning(
+                    "mutuality could not keep its compiled code in %s (%s). "
+                    "Name a writable folder in NUMBA_CACHE_DIR.",
+                    self.cache_path,
+                    error,
+                )
+            _Cache.has_failed = True
+
+
+@contextmanager
+def _interrupted_only_after() -> Iterator[None]:
+    """Hold back Ctrl-C until a kernel is compiled, or until it is pressed again.
+
+    LLVM calls back into Python, and a KeyboardInterrupt raised there is printed and lost.
+    """
+    usual = signal.default_int_handler
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not usual:
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
+    try:
+        yield
+    finally:
+        if signal.signal(signal.SIGINT, usual) is usual:  # the handler above has run
+            raise KeyboardInterrupt
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
