@@ -132,6 +132,6 @@ def warmup() -> None:
     from mutuality.kernels.jit import cache_folder  # noqa: PLC0415 (so that --help is quick)
 
     if not cache_folder():
-        say(["no folder is writable, so nothing was kept. Set NUMBA_CACHE_DIR"], kind="error")
+        say(["the compiled code could not be kept. Set NUMBA_CACHE_DIR"], kind="error")
         raise typer.Exit(BAD_DATA)
     print("Everything is compiled.")

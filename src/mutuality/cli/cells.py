@@ -1,205 +1,181 @@
-"""Decides whether a column of text cells holds numbers, dates or labels, and reads it."""
+"""Turns a file's column into numbers, times or labels, and says what that took."""
 
-import datetime
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from dateutil import parser as dates
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from mutuality.cli.spelling import Spelling
-
-_MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "<na>", "\\n"}
-_MISSING_SIGNS = {"?", "-", "--", "–", "—", "."}  # but labels beside a "+", or if declared so
-_FEW_LEVELS, _RARE = 30, 0.05  # a few numbers beside common words, as in 1, 2, 3, X, are labels
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,}[!?]?")
-_DECORATION = str.maketrans({"−": "-"} | dict.fromkeys("%$€£¥₹₩₽₺₪'’ "))  # noqa: RUF001
-_NUMBER = {
-    mark: re.compile(
-        rf"""[+-]? ( ( [1-9]\d?\d? (\{group}\d\d\d)+ | \d+ ) (\{mark}\d*)?
-                   | \{mark}\d+ | inf(inity)? )
-             (e[+-]?\d+)?""",
-        re.IGNORECASE | re.ASCII | re.VERBOSE,
-    )
-    for mark, group in (".,", ",.")
-}
-_DATE = re.compile(
-    r"""\d{1,4} [-/.] \d\d? [-/.] \d\d?  # 2024-01-31, 31.1.24
-      | \d\d? [-. ]+ [a-z]{3,9} [-., ]+ \d\d  # 31-Jan-24
-      | [a-z]{3,9} \.? \s \d\d? ,? \s \d{4}  # Jan 31, 2024
-      | \d{4} - \d\d $ | [a-z]{3,9} \s \d{4} $  # 2024-01, Jan 2024
-      | \d\d? : \d\d""",
-    re.IGNORECASE | re.VERBOSE,
+from mutuality.cli.table import folded
+from mutuality.data.containers import split_columns
+from mutuality.data.numerals import LARGEST_EXACT_INTEGER, is_number, number
+from mutuality.data.text import (
+    FEW_LEVELS,
+    GAP_WORDS,
+    GAPS,
+    Hints,
+    Label,
+    UnclearError,
+    is_gap,
+    read_text,
 )
-_PLAIN_DATE = re.compile(r"(\d{4}-\d\d-\d\d([T ]\d\d:\d\d[:.\d]{0,10})?)?", re.ASCII)
-_ACCOUNTING = re.compile(r"\((.+)\)|(.+)-")  # two ways to write a negative number
-_UNIT = re.compile(r"(?<=\d)\s*[^\W\d]\D*$|\s*°\D*$")
-_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
+
 _LONGEST_CASE_SENSITIVE_LABEL = 2  # codes such as the genotypes AA, Aa and aa
+_ROWS_TO_COUNT_LEVELS = 1000
 
 
-def folded(text: str) -> str:
-    """The text without differences of case, spacing or character width."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+@dataclass
+class Column:
+    name: str
+    lines: Any  # the number of each row
+    hints: Hints
+    missing: list[str]  # what the user says marks a gap
+    is_declared: bool  # as labels
+    notes: list[str] = field(default_factory=list)
+    gaps: Counter[str] = field(default_factory=Counter)  # the cells that were taken for gaps
+    is_blank: bool = False
 
+    def read(self, cells: Any) -> Any:
+        """A NumPy array, from a PyArrow or NumPy column of any type."""
+        if isinstance(cells, pa.ChunkedArray) and pa.types.is_dictionary(cells.type):
+            self.is_declared = not self.hints.is_numeric
+            cells = cells.cast(cells.type.value_type).cast(pa.large_string())
+        if not is_text(cells):
+            return self._without_sentinels(split_columns(cells, self.name)[0][0][1])
+        cells = cells.cast(pa.large_string()) if cells.type == pa.string_view() else cells
+        if not self.is_declared and (plain := self._plain(cells)) is not None:
+            return plain
+        coded = pc.utf8_trim_whitespace(cells).fill_null("").dictionary_encode().combine_chunks()
+        return self._by_level(coded.dictionary.to_pylist(), coded.indices.to_numpy())
 
-def is_measurement(cell: str) -> bool:
-    return any(_number(cell, mark) is not None for mark in _NUMBER) or bool(_DATE.match(cell))
-
-
-def is_date(cell: str) -> bool:
-    """More than a time of day."""
-    return bool(_DATE.match(cell)) and ":" not in cell[:3]
-
-
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark under which more of the cells are numbers, or None if they do not tell."""
-    lead = sum(
-        (_number(cell, ".") is not None) - (_number(cell, ",") is not None) for cell in cells
-    )
-    return None if lead == 0 else "." if lead > 0 else ","
-
-
-def parse_column(
-    name: str,
-    cells: list[str],
-    lines: Sequence[int],
-    decimal: str | None,
-    spelling: Spelling,
-    as_labels: bool,
-    notes: list[str],
-) -> Any:
-    """Floats or objects, with NaN or None for missing. Stray cells are missing too, and noted."""
-    if not as_labels:
-        with suppress(ValueError):
-            return _plain_numbers(cells, decimal, spelling.missing)
-        with suppress(ValueError):
-            return _plain_dates(cells, spelling.missing)
-    counts = Counter(cells or [""])
-    signs = set() if as_labels or "+" in counts else _MISSING_SIGNS
-    present = [c for c in counts if c not in signs and not _is_missing(c, spelling.missing)]
-    values: dict[str, Any] = {}
-    if not as_labels:
-        bare = _without_unit(present)
-        values = _numbers(name, bare, spelling.decimal or decimal_mark(bare.values()) or decimal)
-        values = max(
-            values, _dates(name, [c for c in present if c not in values], spelling), key=len
-        )
-    if _are_labels(counts, present, values):
-        values = _labels(name, present, notes)
-    if strays := [cell for cell in present if cell not in values]:
-        count, line = sum(counts[cell] for cell in strays), lines[cells.index(strays[0])]
-        notes.append(
-            f"Column {name!r} has {count:,} unreadable cell(s), taken as missing. "
-            f"The first is {strays[0]!r} on line {line}. If they are labels, use --categorical."
-        )
-    return np.array(list(map(values.get, cells)), object)
-
-
-def sentinels(markers: list[str]) -> list[float]:
-    """The markers of missing that are numbers."""
-    return [number for marker in markers if (number := _number(marker, ".")) is not None]
-
-
-def _plain_numbers(cells: list[str], decimal: str | None, markers: list[str]) -> Any:
-    """The usual case, many times faster. Anything unusual raises a ValueError."""
-    blank = _MISSING.union(markers, map(str.upper, _MISSING))
-    if not blank.isdisjoint(cells):
-        cells = ["nan" if cell in blank else cell for cell in cells]
-    if decimal == ",":
-        cells = [cell.replace(".", "?").replace(",", ".") for cell in cells]
-    numbers = np.fromiter(map(float, cells), np.float64, len(cells))
-    numbers[np.isin(numbers, sentinels(markers))] = np.nan
-    return numbers
-
-
-def _plain_dates(cells: list[str], markers: list[str]) -> Any:
-    """The same for ISO dates without a time zone."""
-    if markers or not all(map(_PLAIN_DATE.fullmatch, cells)):
-        raise ValueError
-    return np.array(cells, "datetime64[us]")
-
-
-def _are_labels(counts: Counter[str], present: list[str], read: dict[str, Any]) -> bool:
-    """Whether the cells that are no numbers or dates are too many to be strays."""
-    unread = sum(counts[cell] for cell in present if cell not in read) / counts.total()
-    if len(read) <= _FEW_LEVELS:
-        return not read or unread > max(_RARE, 1 / counts.total())
-    return unread > 0.5 and 2 * len(read) <= len(present)
-
-
-def _is_missing(cell: str, markers: list[str]) -> bool:
-    if cell.casefold() in _MISSING or cell in markers or _SPREADSHEET_ERROR.fullmatch(cell):
-        return True
-    return any(one in (_number(cell, "."), _number(cell, ",")) for one in sentinels(markers))
-
-
-def _number(cell: str, mark: str) -> float | None:
-    bare = unicodedata.normalize("NFKC", cell).translate(_DECORATION)
-    if negative := _ACCOUNTING.fullmatch(bare):
-        bare = f"-{negative[1] or negative[2]}"
-    if not _NUMBER[mark].fullmatch(bare):
+    def _plain(self, cells: Any) -> Any:
+        """A shortcut for many numbers or ISO dates on which none of the rules would act."""
+        if len(cells[:_ROWS_TO_COUNT_LEVELS].unique()) <= FEW_LEVELS + len(GAPS):
+            return None
+        with suppress(pa.ArrowInvalid):
+            return self._plain_numbers(cells)
+        cells = pc.utf8_trim_whitespace(cells)
+        is_marked = pc.is_in(cells, pa.array(["", *GAPS, *self.missing], cells.type))
+        present = pc.if_else(is_marked, None, cells)
+        for read in (self._plain_numbers, _plain_dates):
+            with suppress(pa.ArrowInvalid):
+                values = read(present)
+                if values is not None:
+                    self.gaps.update(filter(None, cells.filter(is_marked).to_pylist()))
+                return values
         return None
-    return float(bare.replace(",", "") if mark == "." else bare.replace(".", "").replace(",", "."))
 
+    def _plain_numbers(self, cells: Any) -> Any:
+        if (self.hints.decimal or self.hints.usual_decimal) == ",":
+            cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+        values = np.concatenate([part.cast(pa.float64()).to_numpy(False) for part in cells.chunks])
+        sizes = np.abs(values)
+        has_leading_zero = sizes[pc.starts_with(cells, "0").fill_null(False).to_numpy()] >= 1
+        if has_leading_zero.any() or np.fmax.reduce(sizes) >= LARGEST_EXACT_INTEGER:
+            return None  # they may be codes
+        if nans := np.count_nonzero(np.isnan(values)) - cells.null_count:
+            self.gaps["NaN"] += int(nans)
+        return self._without_sentinels(values)
 
-def _without_unit(cells: list[str]) -> dict[str, str]:
-    """Each cell without its unit, as in "39.1 mm", if most of them have the same one."""
-    units = Counter(match[0] for cell in cells if (match := _UNIT.search(cell)))
-    unit = next((unit for unit, count in units.items() if 2 * count > len(cells)), "")
-    return {cell: cell.removesuffix(unit) for cell in cells}
+    def _without_sentinels(self, values: Any) -> Any:
+        if values.dtype.kind not in "fiu" or not (sentinels := self._sentinels()):
+            return values
+        for sentinel in sentinels:
+            self.gaps[f"{sentinel:g}"] += int(np.count_nonzero(values == sentinel))
+        return np.ma.masked_where(np.isin(values, sentinels), values)
 
+    def _sentinels(self) -> list[float]:
+        return [value for marker in self.missing if (value := _either_way(marker)) is not None]
 
-def _numbers(name: str, bare: dict[str, str], mark: str | None) -> dict[str, Any]:
-    read = ((cell, _number(text, mark or ".")) for cell, text in bare.items())
-    numbers = {cell: number for cell, number in read if number is not None}
-    if mark is None and (unclear := next((cell for cell in numbers if "," in cell), None)):
-        raise ValueError(
-            f"in column {name!r}, the comma of {unclear!r} may mark decimals or thousands. "
-            "Say which with --decimal , or --decimal ."
+    def _by_level(self, levels: list[str], codes: Any) -> Any:
+        sizes = np.bincount(codes, minlength=len(levels)).tolist()
+        sentinels, counts = self._sentinels(), Counter[str]()
+        for level, size in zip(levels, sizes, strict=True):
+            if level in self.missing or (sentinels and _either_way(level) in sentinels):
+                self.gaps[level] += size
+                counts[""] += size
+            else:
+                counts[level] += size
+        self.is_blank = levels == [""]
+        if not self.is_declared:
+            try:
+                reading = read_text(counts, self.hints)
+            except UnclearError as error:
+                raise ValueError(
+                    f"in column {self.name!r}, {error}. Say which with {' or '.join(error.flags)}, "
+                    "or use --categorical if it holds labels"
+                ) from None
+            self.notes += [
+                f"Column {self.name!r} {text}. See {flag}." for text, flag in reading.remarks
+            ]
+            if reading.kind != "labels":
+                self.gaps.update({cell: counts[cell] for cell in counts if cell and is_gap(cell)})
+                if reading.strays:
+                    line = self.lines[np.argmax(codes == levels.index(reading.strays[0]))]
+                    self._note_strays(
+                        sum(map(counts.__getitem__, reading.strays)), reading.strays[0], line
+                    )
+                return reading.array(levels)[codes]
+        labels = self._labels(counts)
+        return np.array(list(map(labels.get, levels)), object)[codes]
+
+    def _note_strays(self, count: int, first: str, line: int) -> None:
+        self.notes.append(
+            f"Column {self.name!r} has {count:,} unreadable cell(s), taken as missing. "
+            f"The first is {first!r} on line {line}. If they are labels, use --categorical."
         )
-    return numbers
 
-
-def _dates(name: str, cells: list[str], spelling: Spelling) -> dict[str, Any]:
-    cells = [cell for cell in cells if _DATE.match(cell)]
-    pairs = {cell: m.groups() for cell in cells if (m := _DAY_AND_MONTH.match(cell))}
-    day_first, month_first = (any(int(pair[i]) > 12 for pair in pairs.values()) for i in (0, 1))
-    if pairs and day_first == month_first and not spelling.dates:
-        raise ValueError(
-            f"in column {name!r}, {next(iter(pairs))!r} may have the day or the month first. "
-            "Say which with --dates dmy or --dates mdy, or use --categorical if it is no date"
+    def _labels(self, counts: Counter[str]) -> dict[str, Label]:
+        gaps = GAP_WORDS if "+" in counts else GAPS
+        if self.is_declared:  # only beside numeric codes is NA sure to be a gap
+            are_codes = all(is_gap(cell) or is_number(cell) for cell in counts)
+            gaps = GAP_WORDS if are_codes else frozenset()
+            if kept := [cell for cell in counts if cell in GAPS and cell not in gaps]:
+                self.notes.append(
+                    f"In column {self.name!r}, {kept[0]!r} was kept as a label. See --missing."
+                )
+        self.gaps.update({cell: counts[cell] for cell in counts if cell in gaps})
+        cells = [cell for cell in counts if cell and cell not in gaps]
+        labels = {cell: Label(folded(cell)) for cell in cells}
+        if len(set(labels.values())) == len(cells):
+            return labels
+        if max(map(len, cells)) <= _LONGEST_CASE_SENSITIVE_LABEL:
+            self.notes.append(
+                f"In column {self.name!r}, codes that differ in case were kept apart."
+            )
+            return {cell: Label(cell) for cell in cells}
+        self.notes.append(
+            f"In column {self.name!r}, labels that differ only in case or spacing were merged."
         )
-    day_first = spelling.dates == "dmy" if spelling.dates else day_first
-    values = {}
-    for cell in cells:
-        with suppress(ValueError, OverflowError):
-            values[cell] = _date(cell, day_first and cell in pairs)
-    return values
-
-
-def _date(cell: str, day_first: bool) -> datetime.datetime:
-    with suppress(ValueError):  # a hundred times faster, for ISO dates
-        return datetime.datetime.fromisoformat(cell)
-    return dates.parse(
-        cell, dayfirst=day_first, ignoretz=True, default=datetime.datetime(2000, 1, 1)
-    )
-
-
-def _labels(name: str, cells: list[str], notes: list[str]) -> dict[str, Any]:
-    labels = {cell: folded(cell) for cell in cells}
-    if len(cells) > _FEW_LEVELS and sum(any(map(str.isdigit, c)) for c in cells) > len(cells) / 2:
-        notes.append(
-            f"Column {name!r} was read as labels, since {cells[0]!r} is no number or date."
-        )
-    if len(set(labels.values())) == len(cells):
         return labels
-    if max(map(len, cells)) <= _LONGEST_CASE_SENSITIVE_LABEL:
-        notes.append(f"In column {name!r}, codes that differ in letter case were kept apart.")
-        return {cell: cell for cell in cells}
-    notes.append(f"In column {name!r}, labels that differ only in case or spacing were merged.")
-    return labels
+
+
+def is_text(cells: Any) -> bool:
+    texts = pa.string(), pa.large_string(), pa.string_view()
+    return isinstance(cells, pa.ChunkedArray) and cells.type in texts
+
+
+def notes_on(columns: Iterable[Column]) -> list[str]:
+    """Their own, and one that counts the gaps of all."""
+    notes, gaps = list[str](), Counter[str]()
+    for column in columns:
+        notes += column.notes
+        gaps += column.gaps
+    if gaps:
+        listed = ", ".join(f"{count:,} of {cell!r}" for cell, count in gaps.most_common())
+        notes.append(f"Cells taken as missing: {listed}. If they are labels, use --categorical.")
+    return notes
+
+
+def _plain_dates(cells: Any) -> Any:
+    zone = "UTC" if pc.drop_null(cells)[:1].to_pylist()[0][10:].strip("T :.0123456789") else None
+    return cells.cast(pa.timestamp("us", zone)).cast(pa.timestamp("us")).to_numpy()
+
+
+def _either_way(cell: str) -> float | None:
+    value = number(cell, ".")
+    return number(cell, ",") if value is None else value

@@ -1,93 +1,143 @@
 """Opens a table in any of the formats that the command line reads."""
 
-from collections.abc import Callable, Collection, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from mutuality.cli.cells import parse_column, sentinels
-from mutuality.cli.rows import read_rows, read_sheet, require_readable
+from mutuality.cli.body import read_body
+from mutuality.cli.decoding import read_utf8, require_readable
+from mutuality.cli.endings import FORMATS, endings
+from mutuality.cli.header import find_layout
 from mutuality.cli.spelling import Spelling
-from mutuality.cli.table import TextTable
-from mutuality.data.containers import require_size, split_columns
-from mutuality.data.values import is_missing
+from mutuality.cli.splitting import Grid, Text, Worksheet
+from mutuality.cli.table import Table, folded
+from mutuality.cli.turning import turned
+from mutuality.data.containers import split_columns
+
+# What pandas and R write over the row names, also after reading them back as a column.
+_OVER_ROW_NAMES = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
 
 
-class _Source(NamedTuple):
-    kinds: dict[str, str]  # of each column, by name
-    rows: int
-    load: Callable[[list[str]], Any]  # gives at least these columns, by name
+class Request(NamedTuple):
+    path: Path
+    asked: Sequence[str]  # names of columns, which help to find a header
+    spelling: Spelling
+    notes: list[str]
 
 
-class TypedTable:
-    """Columns that come with their types. Text in them is read like that of any file."""
-
-    def __init__(self, source: _Source, spelling: Spelling, notes: list[str]) -> None:
-        self.names, self._source = list(source.kinds), source
-        self._spelling, self._notes = spelling, notes
-        is_date = [kind.startswith(("date", "timestamp")) for kind in source.kinds.values()]
-        self.dated = is_date.index(True) if any(is_date) else None
-
-    def read(self, places: Sequence[int], labels: Collection[int]) -> dict[int, Any]:
-        require_size(self._source.rows, len(places), "the file")
-        loaded = self._source.load([self.names[place] for place in places])
-        return {place: self._read(loaded, self.names[place], place in labels) for place in places}
-
-    def _read(self, loaded: Any, name: str, as_labels: bool) -> Any:
-        cells, kind = split_columns(loaded[name], name)[0][0][1], self._source.kinds[name]
-        if cells.dtype.kind in "fiu":
-            return np.ma.masked_where(np.isin(cells, sentinels(self._spelling.missing)), cells)
-        if "string" not in kind or kind.startswith(("list", "large_list", "struct", "map")):
-            return cells
-        texts = ["" if is_missing(cell) else str(cell).strip() for cell in cells.astype(object)]
-        as_labels = as_labels or kind.startswith("dictionary")
-        lines = range(1, len(texts) + 1)
-        return parse_column(name, texts, lines, None, self._spelling, as_labels, self._notes)
-
-
-def open_table(
-    path: Path, asked: Sequence[str], spelling: Spelling, notes: list[str]
-) -> TextTable | TypedTable:
-    """The column names that were `asked` for help to find a header."""
-    suffix = path.suffix.lower()
+def open_table(request: Request) -> Table:
+    path, spelling = request.path, request.spelling
+    ending, packing = endings(path)
+    kind = FORMATS.get(ending)
     if path.is_file():
-        require_readable(path, path.stat().st_size, is_text=suffix not in _TYPED)
-    if suffix in _TYPED:
-        return TypedTable(_TYPED[suffix](path), spelling, notes)
-    is_workbook = suffix in (".xlsx", ".xlsm", ".xls", ".ods")
-    rows = read_sheet(path, spelling, notes) if is_workbook else read_rows(path, spelling)
-    return TextTable(rows, str(path), asked, spelling, notes)
+        require_readable(path, path.stat().st_size, is_text=kind is None)
+    if kind and kind not in _READERS:
+        raise ValueError(f"{path} is {kind}, which is not read. Save it as CSV or Parquet")
+    if kind and packing:
+        raise ValueError(f"{path} is {kind} inside {packing}. Unpack it first")
+    table = _READERS[kind](request)
+    return turned(table, spelling.has_header, request.notes) if spelling.is_transposed else table
 
 
-def _open_parquet(path: Path) -> _Source:
-    from pyarrow import ArrowException, parquet  # noqa: PLC0415 (slow to import)
-
-    def read(part: Callable[[Any], Any]) -> Any:
-        with path.open("rb") as file:
-            try:
-                return part(parquet.ParquetFile(file))
-            except ArrowException as error:
-                raise ValueError(f"{path} is not a whole Parquet file: {error}") from None
-
-    schema, rows = read(lambda file: (file.schema_arrow, file.metadata.num_rows))
-    kinds = {one.name: str(one.type) for one in schema if not one.name.startswith("__index_level_")}
-    return _Source(kinds, rows, lambda names: read(lambda file: file.read(names)))
+def _open_text(request: Request) -> Table:
+    spelling = request.spelling
+    content = read_utf8(request.path, spelling.encoding)
+    return _from_grid(Text(content, spelling.separator, spelling.skip or 0), request)
 
 
-def _open_array(path: Path) -> _Source:
+def _open_workbook(request: Request) -> Table:
+    path, _, spelling, notes = request
+    return _from_grid(Worksheet(path, spelling.sheet, spelling.skip or 0, notes), request)
+
+
+def _from_grid(grid: Grid, request: Request) -> Table:
+    _, asked, spelling, notes = request
+    layout = find_layout(grid.rows(), set(map(folded, asked)), spelling, notes)
+    columns, lines = read_body(grid, layout, spelling.keeps_rows, notes)
+    header = layout.header or [""] * len(columns)
+    row_names = [
+        place for place in _over_row_names(layout.header or []) if header[place] or not place
+    ]
+    places = range(len(columns))
+    return Table(
+        header, columns.__getitem__, lines, places, row_names, not layout.header, layout.decimal
+    )
+
+
+def _open_parquet(request: Request) -> Table:
+    from pyarrow import parquet  # noqa: PLC0415 (slow to import)
+
+    with _opened(request.path) as file:
+        metadata = parquet.read_metadata(file)
+        schema = metadata.schema.to_arrow_schema()
+
+    def load(place: int) -> Any:
+        name = schema.names[place]
+        with _opened(request.path) as file:
+            alike = parquet.ParquetFile(file, metadata=metadata).read([name])
+        return alike.column(schema.names[:place].count(name))
+
+    return _from_schema(schema, metadata.num_rows, load)
+
+
+def _open_feather(request: Request) -> Table:
+    from pyarrow import feather  # noqa: PLC0415 (slow to import)
+
+    with _opened(request.path) as file:
+        table = feather.read_table(file)
+    return _from_schema(table.schema, len(table), table.column)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file:
+        try:
+            yield file
+        except (pa.ArrowException, OSError) as error:
+            kind = FORMATS[endings(path)[0]].removeprefix("a ")
+            raise ValueError(f"{path} is not a whole {kind}: {error}") from None
+
+
+def _from_schema(schema: Any, rows: int, load: Callable[[int], Any]) -> Table:
+    """pandas keeps its index in the last columns, and that is the first place to look for time."""
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    is_numeric = [pa.types.is_floating(kind) or pa.types.is_integer(kind) for kind in schema.types]
+    places = sorted(range(len(schema)), key=lambda place: schema.names[place] not in index)
+    header = ["" if name.startswith("__index_level_") else name for name in schema.names]
+    may_be_time = [place for place in places if not is_numeric[place]]
+    return Table(header, load, range(1, rows + 1), may_be_time, _over_row_names(schema.names))
+
+
+def _open_array(request: Request) -> Table:
+    path = request.path
     try:
-        array = np.asarray(np.lib.format.open_memmap(path, "r"))
+        array = np.atleast_1d(np.asarray(np.lib.format.open_memmap(path, "r")))
     except (ValueError, EOFError) as error:
         raise ValueError(f"{path} is not a plain NumPy array: {error}") from None
-    columns = {
-        name if isinstance(name, str) else str(place + 1): cells
-        for place, (name, cells) in enumerate(split_columns(np.atleast_1d(array), str(path))[0])
-    }
-    kinds = {
-        name: "string" if u.dtype.kind in "SU" else str(u.dtype) for name, u in columns.items()
-    }
-    return _Source(kinds, len(np.atleast_1d(array)), lambda names: columns)
+    columns = split_columns(array, str(path))[0]
+    header = [name if isinstance(name, str) else "" for name, _ in columns]
+    may_be_time = [place for place, (_, cells) in enumerate(columns) if cells.dtype.kind in "MSU"]
+
+    def load(place: int) -> Any:
+        cells = columns[place][1]
+        return pa.chunked_array([cells.astype(str)]) if cells.dtype.kind in "SU" else cells
+
+    return Table(header, load, range(1, len(array) + 1), may_be_time, is_numbered=not any(header))
 
 
-_TYPED = {".parquet": _open_parquet, ".pq": _open_parquet, ".npy": _open_array}
+def _over_row_names(header: Sequence[str]) -> list[int]:
+    return [place for place, name in enumerate(header) if _OVER_ROW_NAMES.fullmatch(name)]
+
+
+_READERS: dict[str | None, Callable[[Request], Table]] = {  # by the names in endings.py
+    None: _open_text,
+    "a workbook": _open_workbook,
+    "a Parquet file": _open_parquet,
+    "a Feather file": _open_feather,
+    "a NumPy array": _open_array,
+}

@@ -1,27 +1,31 @@
 """Turns a command's options into the data and keywords of a call."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from mutuality.cli.files import open_table
-from mutuality.cli.naming import one_or_many
+from mutuality.cli.cells import Column, notes_on
+from mutuality.cli.files import Request, open_table
 from mutuality.cli.options import Shared
-from mutuality.cli.output import say
-from mutuality.cli.table import locate
+from mutuality.cli.output import one_or_many, say
+from mutuality.cli.timing import find_time, is_too_coarse
+from mutuality.data.containers import require_size
+from mutuality.data.text import Hints
 from mutuality.data.values import as_floats
+from mutuality.parallel import Workers
 from mutuality.settings import import_extra
 
 _SECONDS_TO_CONNECT = 10
+_SECONDS_PER_CELL = 3e-8
 
 
 class Job:
     """Reads the columns that are `named` or given.
 
     Unless `excluded` is None it reads `features` too: `only` those, or all that remain.
-    With `finds_time`, the first column of dates is read too.
     """
 
     def __init__(
@@ -30,55 +34,74 @@ class Job:
         named: Sequence[str],
         only: Sequence[str] | None = None,
         excluded: Sequence[str] | None = None,
-        finds_time: bool = False,
     ) -> None:
         self._options, self.notes = options, list[str]()
         asked = [*named, *(options.given or [])]
-        table = open_table(options.file, asked, options.spelling, self.notes)
-        self._names = table.names
-        dated = [table.dated] if finds_time and table.dated is not None else []
-        places = self._places(asked) + dated
-        taken = {*places, *self._places(excluded)}
-        chosen = self._places(only) or ([] if excluded is None else range(len(self._names)))
+        pa.set_cpu_count(Workers(options.workers).count)
+        self._file = file = open_table(Request(options.file, asked, options.spelling, self.notes))
+        self._labels, self._numeric = file.places(options.categorical), file.places(options.numeric)
+        self._named, self._values, self._blank = file.places(asked), dict[int, Any](), set[int]()
+        taken = {*self._named, *file.places(excluded)}
+        chosen = file.places(only) or ([] if excluded is None else range(len(file.names)))
         features = [place for place in chosen if place not in taken]
-        self._labels = self._places(options.categorical)
-        self._columns = table.read(sorted({*places, *features}), self._labels)
-        self.features = self._table([place for place in features if place in self._columns])
-        self._dated = dated
+        row_names = [] if only else [place for place in features if place in file.row_names]
         say(self.notes)
+        self._read([*self._named, *(place for place in features if place not in row_names)])
+        self._features = [p for p in features if p in self._values and p not in self._blank]
+        for place in row_names:
+            name = file.names[place]
+            self._note(f"Left out {name!r}, which only names the rows. To use it, see --columns.")
+
+    @property
+    def features(self) -> dict[str, Any]:
+        return self._table(self._features)
 
     def columns(self, names: Sequence[str]) -> dict[str, Any]:
-        return self._table(self._places(names))
+        return self._table(self._file.places(names))
 
     def keywords(self, *tables: dict[str, Any]) -> dict[str, Any]:
         """The shared ones, for a call on these tables."""
-        options = self._options
+        options, names = self._options, self._file.names
         given = self.columns(options.given or [])
         used = {name for table in (*tables, given) for name in table}
-        periods = {self._names[locate(n, self._names)]: turn for n, turn in options.periods.items()}
+        periods = {names[self._file.locate(name)]: turn for name, turn in options.periods.items()}
         return ({} if options.serial is None else {"serial": options.serial}) | {
             "given": given or None,
             "estimator": options.method,
-            "categorical": sorted(used & {self._names[place] for place in self._labels}),
+            "categorical": sorted(used & {names[place] for place in self._labels}),
             "period": {name: turn for name, turn in periods.items() if name in used} or None,
             "duplicates": options.duplicates,
             "rng": options.seed,
             "workers": options.workers,
         }
 
-    def time(self) -> dict[str, Any] | None:
-        """The first column of dates, unless it only gives the day of rows that are in order."""
-        for name, cells in self._table(self._dated).items():
-            seconds, is_category = as_floats(cells, name, False)
-            steps = np.diff(seconds[np.isfinite(seconds)])
-            if not (
-                is_category
-                or (steps.min(initial=0) >= 0 and 2 * np.count_nonzero(steps) < len(steps))
-            ):
-                say([f"Column {name!r} gives the time. To ignore it, use --no-time."])
-                return {name: cells}
-            say([f"Column {name!r} is too coarse, so each row was taken as one step."])
-        return None
+    def time(self, named: str | None, finds: bool, groups: Sequence[str]) -> dict[str, Any] | None:
+        """The column that is named or found. Rows without a time are left out of the job."""
+        places, times = self._file.places([named] if named else []), None
+        if places:
+            times = self._values[places[0]]
+        elif finds:
+            places, times = find_time(self._file, self._column, self._named)
+        # The library would take any other dates for the time.
+        self._features = [
+            p for p in self._features if p not in places and self._values[p].dtype.kind != "M"
+        ]
+        if times is None:
+            return None
+        if named and len(places) > 1:
+            raise ValueError("--time must name one column")
+        name = " and ".join(self._file.names[place] for place in places)
+        if not named:
+            if is_too_coarse(times[self._first_group(groups)]):
+                self._note(f"Column {name!r} is too coarse, so each row was taken as one step.")
+                return None
+            self._note(f"Column {name!r} gives the time. To ignore it, use --no-time.")
+        is_timed = ~np.isnan(as_floats(times, name, False)[0])
+        if not is_timed.all():
+            count, line = np.count_nonzero(~is_timed), self._file.lines[is_timed.argmin()]
+            self._note(f"Left out {count:,} row(s) with no time, the first on line {line}.")
+            self._values = {place: cells[is_timed] for place, cells in self._values.items()}
+        return {name: times[is_timed]}
 
     def record(self, tables: dict[str, Any], result: Any) -> dict[str, Any]:
         """One estimate, with the columns in each of its roles."""
@@ -103,22 +126,50 @@ class Job:
             raise ValueError("no pair of columns could be measured")
         self._options.destination.write_listing(result)
 
-    def _places(self, typed: Sequence[str] | None) -> list[int]:
-        """Commas separate names, unless a column has them in its own."""
-        places = []
-        for text in typed or []:
-            is_whole = any(text.casefold() == name.casefold() for name in self._names)
-            parts = [text] if is_whole else [part.strip() for part in text.split(",")]
-            places += [locate(part, self._names) for part in parts]
-        return list(dict.fromkeys(places))
+    def _read(self, places: Iterable[int]) -> None:
+        file, spelling = self._file, self._options.spelling
+        columns = {
+            place: Column(
+                file.names[place],
+                file.lines,
+                Hints(spelling.decimal, file.decimal, spelling.dates, place in self._numeric),
+                spelling.missing,
+                place in self._labels,
+            )
+            for place in places
+            if place not in self._values
+        }
+        require_size(len(file.lines), len(columns), "the file")
+        with Workers(self._options.workers) as workers:
+            seconds = _SECONDS_PER_CELL * len(file.lines)
+            values = workers.map(lambda p: columns[p].read(file.load(p)), list(columns), seconds)
+        self._values |= zip(columns, values, strict=True)
+        self._blank |= {
+            p for p, column in columns.items() if column.is_blank and not file.header[p]
+        }
+        self._note(*notes_on(columns.values()))
+
+    def _column(self, place: int) -> Any:
+        self._read([place])
+        return self._values[place]
+
+    def _first_group(self, groups: Sequence[str]) -> Any:
+        is_in = np.ones(len(self._file.lines), np.bool_)
+        for cells in self.columns(groups).values():
+            is_in &= np.asarray(cells == cells[0])
+        return is_in
+
+    def _note(self, *notes: str) -> None:
+        self.notes += notes
+        say(notes)
 
     def _table(self, places: Sequence[int]) -> dict[str, Any]:
         table: dict[str, Any] = {}
         for place in places:
-            name = self._names[place]
-            if place not in self._columns:
+            name = self._file.names[place]
+            if place in self._blank:
                 raise ValueError(f"{name} is empty")
-            table[f"{name} (column {place + 1})" if name in table else name] = self._columns[place]
+            table[f"{name} (column {place + 1})" if name in table else name] = self._values[place]
         return table
 
 

@@ -23,7 +23,3 @@ def start_job(*arguments: Any) -> "Job":
     from mutuality.cli.job import Job  # noqa: PLC0415 (so that --help is quick)
 
     return Job(*arguments)
-
-
-def one_or_many(table: dict[str, Any]) -> Any:
-    return next(iter(table)) if len(table) == 1 else list(table)

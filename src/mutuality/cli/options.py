@@ -40,7 +40,10 @@ _file = _panel("Reading the file (usually detected)")
 @dataclasses.dataclass
 class Shared:
     file: Annotated[
-        Path, Argument(help="Delimited text (or .gz), .parquet, .xlsx, .npy; - for standard input.")
+        Path,
+        Argument(
+            help="Delimited text, packed or not; .parquet, .feather, .xlsx, .npy; - for stdin."
+        ),
     ]
     given: Annotated[list[str] | None, Option(metavar="COLUMN", help="Condition on this.")] = None
     estimator: Annotated[str, _method(_ESTIMATORS, metavar="NAME")] = "auto"
@@ -48,6 +51,9 @@ class Shared:
     base: Annotated[float, _method("Of the logarithm; 2 for bits.", show_default="e")] = math.e
     categorical: Annotated[
         list[str] | None, _method("Read this column as labels.", metavar="COLUMN")
+    ] = None
+    numeric: Annotated[
+        list[str] | None, _method("Read this column as numbers.", metavar="COLUMN")
     ] = None
     period: Annotated[
         list[str] | None, _method("This column is an angle: wind=360.", metavar="COLUMN=TURN")
@@ -65,8 +71,11 @@ class Shared:
     plot: Annotated[Path | None, _output("Draw a picture: .png, .svg or .pdf.")] = None
     sep: Annotated[str | None, _file(r"The separator; \t for a tab.", metavar="CHAR")] = None
     decimal: Annotated[Literal[".", ","] | None, _file("The decimal mark.")] = None
-    dates: Annotated[Literal["dmy", "mdy"] | None, _file("Day or month first.")] = None
+    dates: Annotated[Literal["dmy", "mdy", "ymd"] | None, _file("Day, month or year first.")] = None
     skip: Annotated[int | None, _file("Lines above the header.", metavar="LINES")] = None
+    no_header: Annotated[bool, _file("The first row is data.", "--no-header")] = False
+    keep_rows: Annotated[bool, _file("Leave out no row below the header.", "--keep-rows")] = False
+    transpose: Annotated[bool, _file("Each row is a variable.", "--transpose")] = False
     encoding: Annotated[str | None, _file("Such as utf-8 or cp1252.", metavar="NAME")] = None
     sheet: Annotated[str | None, _file("Of a workbook.", metavar="NAME")] = None
     missing: Annotated[list[str] | None, _file("A value that means missing.", metavar="TEXT")] = (
@@ -88,6 +97,9 @@ class Shared:
             self.encoding,
             self.sheet,
             self.missing or [],
+            has_header=not self.no_header,
+            keeps_rows=self.keep_rows,
+            is_transposed=self.transpose,
         )
         self.destination = Destination(self.style, self.output, self.plot)
         self.destination.require_apart_from(self.file)

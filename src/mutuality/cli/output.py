@@ -13,20 +13,26 @@ import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TextIO
 
+from mutuality.cli.endings import FORMATS, endings
 from mutuality.listing import aligned, cell_text, printable
 
-Format = Literal["table", "csv", "json"] | None
+Format = Literal["table", "csv", "tsv", "json"] | None
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _DOTS_PER_INCH = 120
+_IN_ASCII = {"≥ ": ">=", "±": "+/-"}
 
 
 def say(messages: Iterable[str], kind: str = "note") -> None:
     for message in messages:
-        print(f"{kind}: {printable(message)}", file=sys.stderr)
+        _emit(sys.stderr, f"{kind}: {printable(message)}\n")
+
+
+def one_or_many(table: dict[str, Any]) -> Any:
+    return next(iter(table)) if len(table) == 1 else list(table)
 
 
 @dataclass
@@ -38,8 +44,11 @@ class Destination:
     def require_apart_from(self, source: Path) -> None:
         if self.picture and self.picture.suffix.lower() not in _PICTURES:
             raise ValueError(f"--plot must end in one of {', '.join(_PICTURES)}")
-        if self.path and self.path.suffix.lower() in (".xlsx", ".xls", ".parquet", ".npy"):
-            raise ValueError("-o writes text. End its name in .csv, .json or .txt")
+        ending, packing = endings(self.path or Path())
+        if (ending in FORMATS and ending != ".json") or packing == ".zip":
+            raise ValueError(
+                "-o writes text. End its name in .csv, .tsv, .json or .txt, and add .gz to pack it"
+            )
         if self.path and self.picture and self.path.resolve() == self.picture.resolve():
             raise ValueError("-o and --plot name the same file")
         for flag, path in (("-o", self.path), ("--plot", self.picture)):
@@ -55,7 +64,8 @@ class Destination:
         }
         forms = {
             "json": lambda: json.dumps(finite, allow_nan=False) + "\n",
-            "csv": lambda: _as_csv([cells, cells.values()]),
+            "csv": lambda: _delimited([cells, cells.values()], ","),
+            "tsv": lambda: _delimited([cells, cells.values()], "\t"),
             "table": lambda: _as_lines(cells),
         }
         self._write(forms, draw)
@@ -77,20 +87,45 @@ class Destination:
             ]
             return json.dumps(objects, allow_nan=False) + "\n"
 
-        forms = {"json": as_json, "csv": lambda: _as_csv(rows())}
-        self._write(
-            forms | {"table": lambda: result.to_text(sys.maxsize) + "\n"}, draw or result.plot
-        )
+        forms = {
+            "json": as_json,
+            "csv": lambda: _delimited(rows(), ","),
+            "tsv": lambda: _delimited(rows(), "\t"),
+            "table": lambda: result.to_text(sys.maxsize) + "\n",
+        }
+        self._write(forms, draw or result.plot)
 
     def _write(self, forms: dict[str, Callable[[], str]], draw: Callable[[], Any] | None) -> None:
-        chosen = self.style or (self.path.suffix.lower().lstrip(".") if self.path else "table")
-        text = forms.get(chosen, forms["table"])()
+        ending, packing = endings(self.path or Path())
+        text = forms.get(self.style or ending.lstrip("."), forms["table"])()
         if self.picture and draw:
             _write_whole(self.picture, _drawn(draw, self.picture.suffix[1:].lower()))
         if self.path:
-            _write_whole(self.path, text.encode())
+            _write_whole(self.path, _packed(text.encode(), packing) if packing else text.encode())
         else:
-            sys.stdout.write(text)
+            _emit(sys.stdout, text)
+
+
+def _emit(stream: TextIO, text: str) -> None:
+    """Write to a stream that may lack letters, as on Windows, or whose reader may have left."""
+    encoding = stream.encoding or "utf-8"
+    for sign, spelt in _IN_ASCII.items():
+        if sign.encode(encoding, "ignore").decode(encoding) != sign:
+            text = text.replace(sign, spelt)
+    try:
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except BrokenPipeError:  # as after `| head`. Python flushes once more at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _packed(content: bytes, packing: str) -> bytes:
+    from xopen import xopen  # noqa: PLC0415 (so that --help is quick)
+
+    buffer = io.BytesIO()
+    with xopen(buffer, "wb", threads=0, format=packing.lstrip(".")) as file:
+        file.write(content)
+    return buffer.getvalue()
 
 
 def _drawn(draw: Callable[[], Any], kind: str) -> bytes:
@@ -104,9 +139,10 @@ def _drawn(draw: Callable[[], Any], kind: str) -> bytes:
     return buffer.getvalue()
 
 
-def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
+def _delimited(rows: Iterable[Iterable[Any]], separator: str) -> str:
     buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    writer = csv.writer(buffer, delimiter=separator, lineterminator="\n")
+    writer.writerows(map(_inert, row) for row in rows)
     return buffer.getvalue()
 
 

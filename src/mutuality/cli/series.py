@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import mutuality
-from mutuality.cli.naming import Exclude, Only, Scheduler, columns, one_or_many, start_job
+from mutuality.cli.naming import Exclude, Only, Scheduler, columns, start_job
 from mutuality.cli.options import Shared
-from mutuality.cli.output import say
+from mutuality.cli.output import one_or_many, say
 from mutuality.cli.spelling import UsageError
 
 if TYPE_CHECKING:
@@ -115,15 +115,9 @@ def _start(
     if options.serial is not None:
         raise UsageError("this command always takes the rows as a series")
     window, times = _count("--theiler", theiler, 0), [time] if time else []
-    job = start_job(
-        options, [*named, *times, *(groups or [])], only, excluded, not (time or no_time)
-    )
-    within = job.columns(groups or []) or None
-    return job, {
-        "theiler": window,
-        "time": job.columns(times) or job.time(),
-        "groups": within,
-    }
+    job = start_job(options, [*named, *times, *(groups or [])], only, excluded)
+    when = job.time(time, not no_time, groups or [])
+    return job, {"theiler": window, "time": when, "groups": job.columns(groups or []) or None}
 
 
 def _count(flag: str, text: str, least: int) -> int | str:

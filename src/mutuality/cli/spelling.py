@@ -15,11 +15,14 @@ class UsageError(ValueError):
 class Spelling:
     separator: str | None
     decimal: Literal[".", ","] | None
-    dates: Literal["dmy", "mdy"] | None
+    dates: Literal["dmy", "mdy", "ymd"] | None
     skip: int | None
     encoding: str | None
     sheet: str | None
     missing: list[str]
+    has_header: bool
+    keeps_rows: bool
+    is_transposed: bool
 
     def __post_init__(self) -> None:
         if self.separator == r"\t":

@@ -98,7 +98,7 @@ def _measured_in_text(
         reading = read_text(counts, Hints())
     except UnclearError as error:
         raise ValueError(
-            f"in {label}, {error}. Convert the column, or name it in categorical= if it holds labels"
+            f"in {label}, {error}. Convert it, or name it in categorical= if it holds labels"
         ) from None
     notes += [f"{label} {remark}." for remark, _ in reading.remarks]
     if reading.kind == "labels":

@@ -1,0 +1,68 @@
+"""From a text file, packed or not, to its content in UTF-8."""
+
+import codecs
+import math
+import sys
+import zipfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+from charset_normalizer import from_bytes
+from xopen import xopen
+
+from mutuality import limits
+from mutuality.cli.endings import endings
+
+# Left free to choose, the detector finds tables too unlike prose and takes ASCII for Japanese.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_BYTES_PER_PIECE = 2**24
+_LEAST_MEMORY_PER_BYTE = 2  # the text, and its cells
+
+
+def read_utf8(path: Path, encoding: str | None) -> bytes:
+    content = _unpacked(path)
+    if encoding:
+        try:
+            content = content.decode(encoding).encode()
+        except (UnicodeError, LookupError) as error:
+            raise ValueError(f"{path} is not in the --encoding {encoding}: {error}") from None
+    elif not content.isascii():
+        text = from_bytes(content, threshold=math.inf, cp_isolation=_ENCODINGS).best()
+        content = b"\0" if text is None else str(text).encode()
+    if b"\0" in content:
+        raise ValueError(f"{path} is not delimited text. If it is, name its --encoding")
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
+def require_readable(path: Path, size: int, is_text: bool) -> None:
+    limits.require_at_most(limits.FILE_BYTES, size, "bytes or more", str(path))
+    limits.require_memory(size * _LEAST_MEMORY_PER_BYTE * is_text, f"reading {path}")
+
+
+def _unpacked(path: Path) -> bytes:
+    """Piece by piece, since a pipe or a packed file does not tell its size."""
+    pieces: list[bytes] = []
+    step = max(path.stat().st_size if path.is_file() else 0, _BYTES_PER_PIECE)
+    with ExitStack() as stack:
+        file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
+        try:
+            is_zip = endings(path)[1] == ".zip"
+            stream = _only_member(file, path) if is_zip else xopen(file, "rb", threads=0)
+            while piece := stream.read(step):
+                pieces.append(piece)
+                require_readable(path, sum(map(len, pieces)), is_text=True)
+        except (ValueError, MemoryError):
+            raise
+        except Exception as error:  # noqa: BLE001 (each compression has errors of its own)
+            raise ValueError(f"{path} cannot be unpacked: {error}") from None
+    return b"".join(pieces)
+
+
+def _only_member(file: IO[bytes], path: Path) -> IO[bytes]:
+    archive = zipfile.ZipFile(file)
+    # macOS adds a hidden twin of each file.
+    names = [n for n in archive.namelist() if not (n.endswith("/") or Path(n).name[0] == ".")]
+    if len(names) != 1:
+        raise ValueError(f"{path} holds {len(names)} files. Unpack it, and name the table")
+    return archive.open(names[0])
