@@ -40,6 +40,7 @@ WRITERS = {
     ),
     "empty columns.csv": lambda path: path.write_text(CLEAN.replace("\n", ",,\n")),
     "sentinel.csv": lambda path: path.write_text(spelled(na_rep="-200")),
+    "plain.feather": FRAME.to_feather,
     "plain.xlsx": lambda path: FRAME.to_excel(path, index=False),
     "title.xlsx": with_title,
     "plain.parquet": lambda path: FRAME.set_axis(FRAME.index * 2 + 1).to_parquet(path),
@@ -65,7 +66,7 @@ def test_an_array_has_numbered_columns(tmp_path):
     assert found.value.tolist() == mu.rank_features(table[:, :2], table[:, 2]).values.tolist()
 
 
-@pytest.mark.parametrize("ending", ["xlsx", "parquet", "npy"])
+@pytest.mark.parametrize("ending", ["xlsx", "parquet", "feather", "npy"])
 def test_a_damaged_file_is_named(ending, tmp_path):
     (tmp_path / f"table.{ending}").write_text(CLEAN)
     assert f"table.{ending} is not a" in run("matrix", tmp_path / f"table.{ending}", code=1).stderr

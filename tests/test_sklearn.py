@@ -74,3 +74,54 @@ def test_the_selector_works_in_a_grid_search():
     pipeline = make_pipeline(MutualInfoSelector(criterion="mrmr"), LogisticRegression(max_iter=500))
     search = GridSearchCV(pipeline, {"mutualinfoselector__n_features": [1, 2]}, cv=3)
     assert search.fit(*load_iris(return_X_y=True)).best_score_ > 0.9
+
+
+def test_n_neighbors_gives_scikit_learns_numbers_on_skewed_data():
+    skewed, target = np.exp(2 * X), np.exp(Y)
+    theirs = feature_selection.mutual_info_regression(skewed, target, n_neighbors=3, random_state=0)
+    assert mutual_info_regression(skewed, target, n_neighbors=3) == pytest.approx(theirs, abs=1e-3)
+
+
+@pytest.mark.parametrize(("wrap", "discrete"), [(np.asarray, True), (sparse.coo_array, "auto")])
+def test_n_neighbors_counts_labels_as_scikit_learn_does(wrap, discrete):
+    counts, classes = wrap(np.abs(3 * X).astype(int)), (Y > 0) * 1 + (Y > 2)
+    settings = {"discrete_features": discrete, "n_neighbors": 3}
+    theirs = feature_selection.mutual_info_classif(counts, classes, **settings)
+    assert mutual_info_classif(counts, classes, **settings) == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize("spell", [lambda u: u.astype(str), lambda u: u.astype(str).astype(object)])
+def test_text_that_spells_numbers_is_numbers(spell):
+    features, target = np.abs(30 * X).astype(int), (100 + 10 * Y).astype(int)
+    expected = mutual_info_regression(features, target)
+    assert expected[1] > 0.2
+    assert mutual_info_regression(spell(features), spell(target)) == pytest.approx(expected)
+    assert mutual_info_regression(features, pd.Categorical(target)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"discrete_features": 1},
+        {"discrete_features": None},
+        {"discrete_features": "all"},
+        {"discrete_features": [4]},
+        {"discrete_features": [0.5]},
+        {"discrete_features": [True, False]},
+        {"n_neighbors": 0},
+        {"n_neighbors": 2.5},
+        {"n_jobs": 0},
+        {"n_jobs": "2"},
+        {"random_state": "seed"},
+        {"y": np.where(Y > 0, "up", "down").astype(object)},
+        {"y": Y[1:]},
+        {"y": None},
+        {"y": X},
+    ],
+    ids=lambda arguments: str(arguments)[:30],
+)
+def test_what_scikit_learn_refuses_is_refused(arguments):
+    with pytest.raises((ValueError, IndexError)):
+        feature_selection.mutual_info_regression(**{"X": X, "y": Y} | arguments)
+    with pytest.raises(ValueError, match=r"discrete_features|n_neighbors|n_jobs|seed|\by\b"):
+        mutual_info_regression(**{"X": X, "y": Y} | arguments)

@@ -1,14 +1,19 @@
 """Drop-in replacements for scikit-learn's mutual information scores, and a feature selector."""
 
 import warnings
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from scipy import sparse
 
 from mutuality.arrays import Flags, Floats
 from mutuality.data.containers import require_size, split_columns
-from mutuality.estimators import KSG, Estimator
+from mutuality.data.text import Label
+from mutuality.data.values import as_floats, is_missing
+from mutuality.estimators import KSG, Counts, Estimator
 from mutuality.settings import import_extra, require_choice
 from mutuality.tables.matrix import rank_features
 from mutuality.tables.selection import Criterion, select_features
@@ -44,15 +49,16 @@ def mutual_info_regression(
 
     Args:
         X: Dense, sparse or a data frame. It may have gaps and text.
-        y: The target.
+        y: The target: numbers, or text that spells them.
         discrete_features: Which numbers are only labels: True for all, a mask, or indices.
             Counts and other tied numbers need no flag.
-        n_neighbors: None uses the default estimator, and a number KSG with that many.
+        n_neighbors: None uses the default estimator. A number uses scikit-learn's: KSG on
+            z-scores, and plain counts between labels.
         copy: Has no effect, since the data is never modified.
         random_state: None gives the same scores every time.
         n_jobs: The most threads to use. None uses every core.
     """
-    return _scores(X, y, [], discrete_features, n_neighbors, random_state, n_jobs)
+    return _scores(X, y, False, discrete_features, n_neighbors, random_state, n_jobs)
 
 
 def mutual_info_classif(
@@ -66,45 +72,70 @@ def mutual_info_classif(
     n_jobs: int | None = None,
 ) -> Floats:
     """The same as `mutual_info_regression`, for a target that holds classes."""
-    if np.asarray(y).dtype.kind == "f":
-        check_classification_targets(np.nan_to_num(y))
-    return _scores(X, y, ["target"], discrete_features, n_neighbors, random_state, n_jobs)
+    if (classes := np.asarray(y)).dtype.kind == "f":
+        check_classification_targets(classes[~np.isnan(classes)])
+    return _scores(X, y, True, discrete_features, n_neighbors, random_state, n_jobs)
 
 
 def _scores(
     X: Any,
     y: Any,
-    labels: list[str],
+    has_classes: bool,
     discrete: Any,
     n_neighbors: int | None,
     random_state: Any,
     n_jobs: int | None,
 ) -> Floats:
-    if len(np.shape(X)) != 2 or np.shape(y)[1:] not in ((), (1,)):
+    if len(np.shape(X)) != 2 or np.shape(y)[1:] not in ((), (1,)) or not np.shape(y):
         raise ValueError("X must have two axes and y one. For one feature, use X.reshape(-1, 1)")
     if 0 in np.shape(X):
         raise ValueError(f"X is empty: its shape is {np.shape(X)}")
-    is_sparse = sparse.issparse(X)
-    columns: Any = sparse.csc_array(X) if is_sparse else _columns(X)
-    count = columns.shape[1] if is_sparse else len(columns)
-    step = max(int(_DENSE_VALUES / len(y)), 1) if is_sparse else count
-    declared, scores = set(_labels(discrete, count)), np.empty(count)
+    if not (n_neighbors is None or (isinstance(n_neighbors, Integral) and n_neighbors >= 1)):
+        raise ValueError(f"n_neighbors must be None or a whole number from 1, not {n_neighbors!r}")
+    is_sparse, count = sparse.issparse(X), np.shape(X)[1]
+    declared = set(_labels(discrete, count))
+    if is_sparse and n_neighbors and isinstance(discrete, str):  # as in scikit-learn
+        declared = set(range(count))
+    target = _columns(y)[0] if has_classes else _numeric_target(y)
     settings: dict[str, Any] = _shared(random_state, n_jobs) | {"serial": False}
-    settings["estimator"] = "auto" if n_neighbors is None else KSG(k=n_neighbors)
-    for start in range(0, count, step):
-        part = columns[:, start : start + step].T.toarray() if is_sparse else columns
-        table: dict[int, Any] = dict(enumerate(part, start))
-        categorical: list[Any] = [*labels, *(place for place in table if place in declared)]
-        found = rank_features(
-            table, {"target": _columns(y)[0]}, categorical=categorical, **settings
-        )
-        problems = [reason for reason in found.reasons if reason]
-        if len(problems) == count:
-            raise ValueError(problems[0])
-        for problem in problems:
-            warnings.warn(f"{problem}; it scores 0", stacklevel=3)
-        scores[found.features] = np.nan_to_num(found.values).clip(0)
+    if n_neighbors:  # scikit-learn counts every row
+        settings["duplicates"] = "keep"
+    scores, problems = np.empty(count), []
+    for part in _parts(X, declared):
+        tables: dict[str | Estimator, dict[int, Any]] = {}
+        for place, cells in part.items():
+            estimator = _estimator(n_neighbors, has_classes and place in declared)
+            tables.setdefault(estimator, {})[place] = cells
+        for estimator, table in tables.items():
+            labels: list[Any] = ["target"] * has_classes + list(declared & table.keys())
+            found = rank_features(
+                table, {"target": target}, categorical=labels, estimator=estimator, **settings
+            )
+            problems += [reason for reason in found.reasons if reason]
+            scores[found.features] = np.nan_to_num(found.values).clip(0)
+    if len(problems) == count:
+        raise ValueError(problems[0])
+    for problem in problems:
+        warnings.warn(f"{problem}; it scores 0", stacklevel=3)
     return scores
+
+
+def _estimator(n_neighbors: int | None, are_both_labels: bool) -> str | Estimator:
+    """A number of neighbours asks for the estimators that scikit-learn has."""
+    if n_neighbors is None:
+        return "auto"
+    return Counts(correction="none") if are_both_labels else KSG(k=n_neighbors, scale="std")
+
+
+def _parts(X: Any, declared: Collection[int]) -> Iterator[dict[int, Any]]:
+    """The columns by their places, a few at a time if they have to be unpacked."""
+    if not sparse.issparse(X):
+        yield dict(enumerate(_features(X, declared)))
+        return
+    columns = cast(Any, X).tocsc()
+    step = max(int(_DENSE_VALUES / columns.shape[0]), 1)
+    for start in range(0, columns.shape[1], step):
+        yield dict(enumerate(columns[:, start : start + step].T.toarray(), start))
 
 
 class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -140,10 +171,10 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             checks = {"ensure_all_finite": "allow-nan", "ensure_min_samples": 5}
             X, y = validate_data(self, X, y, accept_sparse="csc", **checks)  # noqa: N806
         require_size(X.shape[0], X.shape[1], "X")
-        columns = _columns(X.toarray() if hasattr(X, "toarray") else X)
+        declared = _labels(self.discrete_features, X.shape[1])
+        columns = _features(X.toarray() if hasattr(X, "toarray") else X, declared)
         names = list(getattr(self, "feature_names_in_", range(len(columns))))
-        labels = [names[place] for place in _labels(self.discrete_features, len(columns))]
-        labels += ["the target"] * self.discrete_target
+        labels = [names[place] for place in declared] + ["the target"] * self.discrete_target
         self.selection_ = select_features(
             dict(zip(names, columns, strict=True)),
             {"the target": _columns(y)[0]},
@@ -170,15 +201,52 @@ def _columns(X: Any) -> list[Any]:
     return [cells for _, cells in split_columns(X, "X")[0]]
 
 
-def _labels(discrete: Any, count: int) -> list[Any]:
+def _features(X: Any, declared: Collection[int]) -> list[Any]:
+    """As in scikit-learn, text that spells numbers is numbers, unless it is declared labels."""
+    columns = _columns(X)
+    for place, cells in enumerate(columns):
+        is_categorical = cells.dtype.kind == "O" and Label in map(type, cells)
+        if place not in declared and not is_categorical:
+            columns[place] = _spelt_numbers(cells)
+    return columns
+
+
+def _spelt_numbers(cells: Any) -> Any:
+    if cells.dtype.kind in "OUST" and any(isinstance(cell, str | bytes) for cell in cells):
+        with suppress(ValueError, TypeError):
+            return np.array(
+                [np.nan if is_missing(cell) else float(cell) for cell in cells.tolist()]
+            )
+    return cells
+
+
+def _numeric_target(y: Any) -> Any:
+    cells = _spelt_numbers(_columns(y)[0])
+    values, is_category = as_floats(cells, "y", False)
+    if is_category and any(isinstance(cell, str | bytes) for cell in cells):
+        raise ValueError("y holds labels, not numbers. Use mutual_info_classif")
+    return values
+
+
+def _labels(discrete: Any, count: int) -> list[int]:
     """The places of the columns that are declared labels."""
     if isinstance(discrete, str):
         require_choice("discrete_features, if text,", discrete, ["auto"])
         return []
-    chosen = np.full(count, discrete) if np.ndim(discrete) == 0 else np.asarray(discrete)
-    return np.arange(count)[chosen].tolist() if len(chosen) else []
+    chosen = (
+        np.full(count, discrete) if isinstance(discrete, bool | np.bool_) else np.asarray(discrete)
+    )
+    if chosen.ndim == 1:
+        with suppress(IndexError):  # a mask of another length, or no indices of columns
+            return [int(place) for place in np.arange(count)[chosen]] if len(chosen) else []
+    raise ValueError(
+        f"discrete_features must be 'auto', True, False, a mask of {count} booleans or a list of "
+        f"indices below {count}, not {discrete!r}"
+    )
 
 
 def _shared(random_state: Any, n_jobs: int | None) -> dict[str, Any]:
+    if not (n_jobs is None or (isinstance(n_jobs, Integral) and n_jobs != 0)):
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
     seed = 0 if random_state is None else int(check_random_state(random_state).randint(2**31 - 1))
     return {"rng": seed, "workers": n_jobs and effective_n_jobs(n_jobs)}

@@ -10,13 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mutuality.arrays import Integers
-from mutuality.cli.header import Layout
+from mutuality.cli.header import Layout, Shape
 from mutuality.cli.splitting import COMMENT_SIGNS, Grid, Row
 from mutuality.data.dates import is_date
 from mutuality.data.numerals import is_number
 from mutuality.data.text import is_gap
 
 _CELLS_PER_BATCH, _LEAST_BATCH = 100_000, 200
+_LONGEST_FOOTER = 30
 _SUMMARY = re.compile(
     r"((grand )?totals?|sum|mean|average|avg|median|sd|std|stdev|min|max|count)(\W*|\s*\(.*\))",
     re.IGNORECASE,
@@ -27,7 +28,7 @@ class Body(NamedTuple):
     columns: list[Any]  # of PyArrow strings
     lines: Integers
 
-    def row(self, index: int) -> list[str]:
+    def row(self, index: int | np.integer) -> list[str]:
         return [column[index].as_py().strip() for column in self.columns]
 
     def rows_like(self, cells: list[str], among: Integers) -> Integers:
@@ -93,9 +94,9 @@ def _other_than_data(body: Body, layout: Layout) -> Iterator[tuple[str, Any]]:
     starts = "|".join(["$", *COMMENT_SIGNS, *(re.escape(name) + r"\s*$" for name in header[:1])])
     odd = np.flatnonzero(pc.match_substring_regex(body.columns[0], rf"^\s*({starts})").to_numpy())
     empty = body.rows_like([""] * shape.width, odd)
-    firsts = zip(odd.tolist(), body.columns[0].take(odd).to_pylist(), strict=True)
-    signed = (index for index, first in firsts if first.lstrip().startswith(COMMENT_SIGNS))
-    comments = [index for index in signed if shape.is_comment(body.row(index))]
+    comments = [
+        row for row in _may_be_comments(body, odd, shape) if shape.is_comment(body.row(row))
+    ]
     yield "comment(s)", comments
     repeats = body.rows_like(header, odd) if header else empty[:0]
     if len(repeats) < len(body.rows_like(header[:1], odd)) and not shape.measured:
@@ -107,16 +108,30 @@ def _other_than_data(body: Body, layout: Layout) -> Iterator[tuple[str, Any]]:
     units = list(itertools.takewhile(lambda index: _holds_units(body.row(index), layout), left))
     yield "row(s) of units or the like", units
     left = left[len(units) :]
-    foot = list(itertools.takewhile(lambda index: _is_footer(body, index, layout), left[::-1]))
+    last = left[::-1][:_LONGEST_FOOTER]
+    foot = list(itertools.takewhile(lambda index: _is_footer(body, index, layout), last))
     yield "row(s) of totals or remarks", foot
     left = left[: len(left) - len(foot)]
     yield "empty row(s)", empty[(empty > left[0]) & (empty < left[-1])] if len(left) else []
     yield "", empty
 
 
+def _may_be_comments(body: Body, rows: Integers, shape: Shape) -> Any:
+    """A quick sieve, since every row may start with a label like #ff0000."""
+
+    def matching(place: int, pattern: str) -> Any:
+        return pc.match_substring_regex(body.columns[place].take(rows), pattern).to_numpy()
+
+    rows = rows[matching(0, rf"^\s*({'|'.join(COMMENT_SIGNS)})")]
+    if not len(rows):
+        return rows
+    is_odd = [matching(place, r"^\s*($|[^-+.\d\s])") for place in shape.measured]
+    return rows[np.any(is_odd or [matching(shape.width - 1, r"^\s*$")], axis=0)]
+
+
 def _holds_units(cells: list[str], layout: Layout) -> bool:
-    measured = [cells[place] for place in layout.shape.measured]
-    return layout.shape.is_wordy(cells) and not any(map(_is_measurement, measured))
+    fits = layout.shape.fits(cells)
+    return bool(fits) and not any(fit or _is_measurement(cells[p]) for p, fit in fits.items())
 
 
 def _is_footer(body: Body, index: int, layout: Layout) -> bool:
@@ -130,4 +145,4 @@ def _is_footer(body: Body, index: int, layout: Layout) -> bool:
 
 
 def _is_measurement(cell: str) -> bool:
-    return is_number(cell) or is_date(cell)
+    return is_number(cell) or is_date(cell) or cell.startswith(("<", ">"))

@@ -17,7 +17,7 @@ from mutuality.cli.endings import endings
 # Left free to choose, the detector finds tables too unlike prose and takes ASCII for Japanese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _BYTES_PER_PIECE = 2**24
-_LEAST_MEMORY_PER_BYTE = 2  # the text, and its cells
+_LEAST_MEMORY_PER_BYTE = 3  # the text, PyArrow's copy, and the cells
 
 
 def read_utf8(path: Path, encoding: str | None) -> bytes:

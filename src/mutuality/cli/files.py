@@ -95,7 +95,7 @@ def _open_feather(request: Request) -> Table:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    with path.open("rb") as file:
+    with pa.OSFile(bytes(path.resolve(strict=True))) as file:
         try:
             yield file
         except (pa.ArrowException, OSError) as error:
@@ -105,12 +105,19 @@ def _opened(path: Path) -> Iterator[Any]:
 
 def _from_schema(schema: Any, rows: int, load: Callable[[int], Any]) -> Table:
     """pandas keeps its index in the last columns, and that is the first place to look for time."""
-    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    names, pandas = schema.names, schema.pandas_metadata or {}
+    index = [names.index(name) for name in pandas.get("index_columns", []) if name in names]
+    kinds = {one.get("field_name"): str(one["numpy_type"]) for one in pandas.get("columns", [])}
+    ticks = [p for p in index if kinds.get(names[p], "").startswith(("period", "timedelta"))]
+
+    def load_with_time(place: int) -> Any:
+        cells = load(place)
+        return cells.cast(pa.int64()).cast(pa.timestamp("us")) if place in ticks else cells
+
     is_numeric = [pa.types.is_floating(kind) or pa.types.is_integer(kind) for kind in schema.types]
-    places = sorted(range(len(schema)), key=lambda place: schema.names[place] not in index)
-    header = ["" if name.startswith("__index_level_") else name for name in schema.names]
-    may_be_time = [place for place in places if not is_numeric[place]]
-    return Table(header, load, range(1, rows + 1), may_be_time, _over_row_names(schema.names))
+    may_be_time = [p for p in [*index, *range(len(names))] if p in ticks or not is_numeric[p]]
+    header = ["" if name.startswith("__index_level_") else name for name in names]
+    return Table(header, load_with_time, range(1, rows + 1), may_be_time, _over_row_names(names))
 
 
 def _open_array(request: Request) -> Table:

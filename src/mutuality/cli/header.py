@@ -3,7 +3,7 @@
 import itertools
 import re
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from mutuality.cli.spelling import Spelling
 from mutuality.cli.splitting import COMMENT_SIGNS, Row
 from mutuality.cli.table import folded
 from mutuality.data.dates import is_clock, is_date
-from mutuality.data.numerals import decimal_mark, is_number, number
+from mutuality.data.numerals import decimal_mark, is_number, number, unit_of
 from mutuality.data.text import is_gap
 
 _ROWS_TO_INSPECT, _LEAST_ROWS, _CELLS_TO_INSPECT = 200, 20, 200_000
@@ -26,13 +26,18 @@ class Shape(NamedTuple):
     width: int
     measured: dict[int, str]  # the kind of each column that mostly holds numbers or times
 
+    def fits(self, cells: list[str]) -> dict[int, bool]:
+        """Whether each cell in those columns is of their kind, unless it is a gap."""
+        return {
+            place: _kind(cells[place]) == kind
+            for place, kind in self.measured.items()
+            if place < len(cells) and not is_gap(cells[place])
+        }
+
     def is_wordy(self, cells: list[str]) -> bool:
         """Whether it has something else where most numbers belong, as names and units do."""
-        pairs = [
-            (cells[place], kind) for place, kind in self.measured.items() if place < len(cells)
-        ]
-        fits = [_kind(cell) == kind for cell, kind in pairs if not is_gap(cell)]
-        return bool(fits) and 2 * sum(fits) <= len(fits)
+        fits = self.fits(cells)
+        return bool(fits) and 2 * sum(fits.values()) <= len(fits)
 
     def is_comment(self, cells: list[str]) -> bool:
         """It starts like one, and is no row of data whose first label happens to."""
@@ -84,7 +89,9 @@ def find_layout(
         )
     names = _names(header.cells, body, asked, notes) if header else None
     below = head[head.index(top) + 1 :]
-    first_line = top.line + (1 + "".join(top.cells).count("\n") if header else 0)
+    if header and not below:
+        raise ValueError("too few rows: there are none below the header")
+    first_line = below[0].line if header else top.line
     decimal = decimal_mark(cell for row in below for cell in row.cells[:_COLUMNS_TO_INSPECT])
     return Layout(names, first_line, shape._replace(width=len(names or body[0])), decimal)
 
@@ -102,50 +109,66 @@ def _head(rows: Iterator[Row]) -> list[Row]:
 
 
 def _measured(body: list[list[str]]) -> dict[int, str]:
-    columns = (list(itertools.filterfalse(is_gap, cells)) for cells in zip(*body, strict=True))
-    kinds = (
-        (place, statistics.mode(map(_kind, cells or [""]))) for place, cells in enumerate(columns)
-    )
-    return dict(itertools.islice((pair for pair in kinds if pair[1]), _COLUMNS_TO_INSPECT))
+    measured: dict[int, str] = {}
+    for place, column in enumerate(zip(*body, strict=True)):
+        kinds = [_kind(cell) for cell in column if not is_gap(cell)]
+        if kinds and (kind := statistics.mode(kinds)) and 2 * kinds.count(kind) > len(kinds):
+            measured[place] = kind
+        if len(measured) == _COLUMNS_TO_INSPECT:
+            break
+    return measured
 
 
 def _kind(cell: str) -> str:
-    return "date" if is_date(cell) else "number" if is_number(cell) or is_clock(cell) else ""
+    """The unit is part of it, so that 400nm can name a column of bare numbers."""
+    if (unit := unit_of(cell)) is not None:
+        return f"number{unit}"
+    return "date" if is_date(cell) else "clock" if is_clock(cell) else ""
 
 
 def _find_header(comments: list[Row], full: list[Row], shape: Shape, asked: set[str]) -> Row | None:
     first = next((i for i, row in enumerate(full) if _is_data(row.cells, shape)), len(full))
-    above = [row for row in full[:first] if not shape.measured or shape.is_wordy(row.cells)]
-    are_positions = asked <= {str(place + 1) for place in range(shape.width)}
-    for row in [] if are_positions else full[: first + 1]:
-        if asked <= set(map(folded, row.cells)):
-            return row
-    others = [row.cells for row in full[1:] if len(row.cells) == shape.width]
-    if not shape.measured and _recurs(full[0].cells, others):
-        above = []
-    if above:
-        return max(above, key=lambda row: _filled(row.cells))  # group names fill fewer cells
-    if comments and len(_without_sign(comments[-1].cells)) == shape.width > 1:
-        return comments[-1]  # as NumPy writes it
-    if _counts_up(full[0].cells, others, shape):
-        if not full[0].cells[0] or len(full[0].cells) < shape.width:  # as over row names
-            return full[0]
-        raise ValueError(
-            f"the numbers on line {full[0].line} may be names or data. "
-            f"Use --skip {full[0].line - 1} if they are the header, or else --no-header"
-        )
-    return None
+    # NumPy writes the header as the last comment.
+    commented = [
+        row
+        for row in comments[-1:]
+        if len(_without_sign(row.cells, shape.width)) == shape.width
+        and not _is_data(row.cells, shape)
+    ]
+    if not asked <= {str(place + 1) for place in range(shape.width)}:  # unlike mere positions
+        for row in [*full[: first + 1], *commented, *full[first + 1 :]]:
+            names = _without_sign(row.cells, shape.width) + row.cells[:1]
+            if asked <= set(map(folded, names)) and (
+                row is full[0] or not _is_data(row.cells, shape)
+            ):
+                return row
+    if above := [row for row in full[:first] if shape.is_wordy(row.cells)]:
+        # Group names fill fewer cells, and the corner over row names may be empty.
+        return max(above, key=lambda row: (not shape.is_comment(row.cells), _filled(row.cells[1:])))
+    if commented:
+        return commented[0]
+    top, others = full[0], [row.cells for row in full[1:] if len(row.cells) == shape.width]
+    words = [place for place, fits in shape.fits(top.cells).items() if not fits]
+    if words or not shape.measured:
+        return None if _recurs(top.cells, others, words or range(shape.width)) else top
+    if not _counts_up(top.cells, others, shape):
+        return None
+    if not top.cells[0] or len(top.cells) < shape.width:  # as over row names
+        return top
+    raise ValueError(
+        f"the numbers on line {top.line} may be names or data. "
+        f"Use --skip {top.line - 1} if they are the header, or else --no-header"
+    )
 
 
 def _is_data(cells: list[str], shape: Shape) -> bool:
-    has_value = any(not is_gap(cells[place]) for place in shape.measured if place < len(cells))
-    return has_value and not shape.is_wordy(cells) and not shape.is_comment(cells)
+    return bool(shape.fits(cells)) and not shape.is_wordy(cells) and not shape.is_comment(cells)
 
 
-def _recurs(cells: list[str], others: list[list[str]]) -> bool:
-    """Whether most cells come again in their columns, as labels do and names do not."""
-    columns = zip(cells, zip(*others, strict=True), strict=False)
-    return 2 * sum(cell in column for cell, column in columns if cell) > _filled(cells)
+def _recurs(cells: list[str], others: list[list[str]], places: Sequence[int]) -> bool:
+    """Whether most of these cells come again in their columns, as labels do and names do not."""
+    recur = [any(row[p] == cells[p] for row in others) for p in places if any(cells[p : p + 1])]
+    return 2 * sum(recur) > len(recur)
 
 
 def _counts_up(cells: list[str], others: list[list[str]], shape: Shape) -> bool:
@@ -173,8 +196,8 @@ def _counts_up(cells: list[str], others: list[list[str]], shape: Shape) -> bool:
 
 def _names(cells: list[str], body: list[list[str]], asked: set[str], notes: list[str]) -> list[str]:
     width = len(body[0])
-    if len(cells) > width or (cells[0].startswith("# ") and folded(cells[0]) not in asked):
-        cells = _without_sign(cells)
+    if folded(cells[0]) not in asked:
+        cells = _without_sign(cells, width)
     names = [" ".join(cell.split()) for cell in cells]
     firsts = {row[0] for row in body if "." not in row[0] or not is_number(row[0])}
     if len(names) == width - 1 and len(firsts) == len(body) and any(row[-1] for row in body):
@@ -183,11 +206,10 @@ def _names(cells: list[str], body: list[list[str]], asked: set[str], notes: list
     return names
 
 
-def _without_sign(cells: list[str]) -> list[str]:
-    if not (sign := _SIGN_ALONE.match(cells[0])):
-        return cells
-    rest = cells[0][sign.end() :]
-    return [rest, *cells[1:]] if rest else cells[1:]
+def _without_sign(cells: list[str], width: int) -> list[str]:
+    if len(cells) > width and _SIGN_ALONE.fullmatch(cells[0]):  # between spaces it is a cell
+        return cells[1:]
+    return [cells[0].removeprefix("# "), *cells[1:]]
 
 
 def _filled(cells: list[str]) -> int:

@@ -78,9 +78,12 @@ class Text(Grid):
             return None
         names = list(map(str, range(width)))
         block = max(_LEAST_BLOCK, _BLOCK_PER_COLUMN * width)
+        # Its threads abort the process if they let go of Python's memory while Python exits.
+        copy = pa.allocate_buffer(len(content))
+        pa.FixedSizeBufferWriter(copy).write(content)
         try:
             table = pyarrow.csv.read_csv(
-                pa.BufferReader(content),
+                pa.BufferReader(copy),
                 pyarrow.csv.ReadOptions(skip_rows=line - 1, column_names=names, block_size=block),
                 pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
@@ -139,7 +142,10 @@ def _find_separator(lines: Iterator[str]) -> str:
     if not sample:
         return ","
     text = re.sub(" +", " ", "\n".join(sample)[:_CHARACTERS_TO_SNIFF])
-    dialect = Detector().detect(text, delimiters=_SEPARATORS)
+    # The detector favours many cells, so the words of a long label would outvote the header.
+    everywhere = [one for one in _SEPARATORS if all(one in line for line in sample)]
+    is_prose = everywhere and " " not in everywhere
+    dialect = Detector().detect(text, delimiters=_SEPARATORS[:-1] if is_prose else _SEPARATORS)
     if not (dialect and dialect.delimiter):
         raise ValueError("cannot tell what separates the columns. Name it with --sep")
     return str(dialect.delimiter)

@@ -27,7 +27,7 @@ class Table:
 
     def places(self, typed: Sequence[str] | None) -> list[int]:
         """Commas separate names, unless a column has them in its own."""
-        places = []
+        places: list[int] = []
         for text in typed or []:
             is_whole = any(text.casefold() == name.casefold() for name in self.names)
             parts = [text] if is_whole else [part.strip() for part in text.split(",")]

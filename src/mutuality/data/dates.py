@@ -10,7 +10,7 @@ _CLOCK = re.compile(
         (?: (?P<days>\d+) \s days? ,? \s )?
         (?P<hours>\d{1,6}) : (?P<minutes>[0-5]\d) (?: : (?P<seconds>[0-6]\d (?:[.,]\d+)?) )?
         \s* (?: (?P<half>[ap]) \.?m\.? )?
-        \s* (?P<zone> z | [a-z]{2,3}[ctz] )?
+        \s* (?P<zone> [a-z]{1,5} )?
         \s* (?: (?P<sign>[+-]) (?P<ahead>\d\d?) :? (?P<and_minutes>\d\d)? )?
         (?= $ | \s\d{4}$ )""",
     re.IGNORECASE | re.ASCII | re.VERBOSE,

@@ -35,10 +35,15 @@ def number(cell: str, mark: str) -> float | None:
     return float(cell.replace(",", "") if mark == "." else cell.replace(".", "").replace(",", "."))
 
 
+def unit_of(cell: str) -> str | None:
+    """What follows a number or a bound, under either mark: "" for nothing, None for no number."""
+    unit = match[0] if (match := _UNIT.search(cell)) else ""
+    bare = cell.removesuffix(unit).lstrip("<≤>≥= ")
+    return unit if any(number(bare, mark) is not None for mark in ".,") else None
+
+
 def is_number(cell: str) -> bool:
-    """Under either mark, and whether or not it is a bound or has a unit."""
-    bare = _UNIT.sub("", cell.lstrip("<≤>≥= "))
-    return any(number(bare, mark) is not None for mark in ".,")
+    return unit_of(cell) == ""
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
@@ -55,7 +60,7 @@ def without_unit(cells: Collection[str]) -> dict[str, str]:
 
 
 def beyond_limit(cell: str, mark: str, lowest: float, highest: float) -> float | None:
-    """A stand-in for a value like "<0.03": half the limit further out, as is usual.
+    """A stand-in for a value like "<0.03": zero for an amount, or else half the limit further out.
 
     For a limit that only has a name, like "<LOD", the most extreme value measured is taken.
     """
@@ -63,7 +68,9 @@ def beyond_limit(cell: str, mark: str, lowest: float, highest: float) -> float |
         return None
     side, extreme = (-1, lowest) if bound[1] in "<≤" else (1, highest)
     limit = extreme if bound[2].isalpha() else number(bound[2], mark)
-    return None if limit is None else limit + side * (abs(limit) or 1) / 2
+    if limit is None:
+        return None
+    return 0.0 if side < 0 <= lowest and limit > 0 else limit + side * (abs(limit) or 1) / 2
 
 
 def merged_codes(

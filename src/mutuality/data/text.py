@@ -20,7 +20,6 @@ _SIGNS = {"?", "-", "--", "–", "—", "."}
 GAP_WORDS = frozenset({*_WORDS, *map(str.upper, _WORDS), "NaN", "NaT"} - {"nat", "NAT"})
 GAPS = GAP_WORDS | _SIGNS
 _MAY_BE_MEASURED = re.compile(r"\d|^[<≤>≥]|^[+-]?inf", re.IGNORECASE)
-_RARE = 0.05
 _ORDER_NAMES = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
@@ -119,17 +118,13 @@ def _as_times(cells: list[str], hints: Hints) -> Reading:
 
 
 def _as_labels(reading: Reading, counts: Counter[str], with_digits: int) -> Reading | None:
-    """Labels, if the strays are too many to be slips, or if codes would merge as numbers."""
-    read, total = len(reading.values), counts.total()
-    strays, are_few = sum(counts[cell] for cell in reading.strays), read <= FEW_LEVELS
-    if are_few:  # as in 1, 2, 3, X
-        has_too_many = not read or strays > max(_RARE * total, 1)
-    else:
-        has_too_many = 2 * strays > total and len(reading.strays) >= read
-    if has_too_many:
-        if with_digits <= max(FEW_LEVELS, len(counts) / 2):
+    """Labels, if the strays are no slips, or if codes would merge as numbers."""
+    read, strays = len(reading.values), reading.strays
+    are_few = read <= min(FEW_LEVELS, counts.total() / 2)
+    if len(strays) >= read or (are_few and any(counts[cell] > 1 for cell in strays)):  # 1, 2, 3, X
+        if not strays or (not read and with_digits <= max(FEW_LEVELS, len(counts) / 2)):
             return Reading("labels")
-        reason = f"{reading.strays[0]!r} is no number or date"
+        reason = f"{strays[0]!r} is no number or date"
     elif reading.kind == "numbers" and (
         twins := numerals.merged_codes(reading.values, counts, are_few)
     ):

@@ -12,7 +12,7 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.data.numerals import LARGEST_EXACT_INTEGER
-from mutuality.data.text import Hints, Label, UnclearError, is_gap, read_text
+from mutuality.data.text import Hints, Label, UnclearError, read_text
 
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 
@@ -89,8 +89,6 @@ def _measured_in_text(
 ) -> Floats | None:
     """The numbers or times that the distinct cells spell, or None if they are labels."""
     texts = [str(cell).strip() for cell in distinct]
-    if all(text.isdecimal() or is_gap(text) for text in texts):
-        return None  # in Python, whole numbers are made text to say that they are codes
     times, counts = Counter(cells), Counter[str]()
     for cell, text in zip(distinct, texts, strict=True):
         counts[text] += times[cell]
@@ -100,12 +98,13 @@ def _measured_in_text(
         raise ValueError(
             f"in {label}, {error}. Convert it, or name it in categorical= if it holds labels"
         ) from None
-    notes += [f"{label} {remark}." for remark, _ in reading.remarks]
-    if reading.kind == "labels":
+    # In Python, whole numbers are made text to say that they are codes.
+    if reading.kind == "labels" or all(text.lstrip("-").isdecimal() for text in reading.values):
         return None
     if reading.strays:
         raise _mixture(label, reading.kind, reading.strays[0])
     notes.append(f"{label} is text, and was read as {reading.kind}.")
+    notes += [f"{label} {remark}." for remark, _ in reading.remarks]
     return as_floats(reading.array(texts), label, False)[0]
 
 

@@ -1,0 +1,313 @@
+"""No row vanishes, no cell is misread, and time is found, however a file is written."""
+
+import bz2
+import gzip
+import json
+import lzma
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+from xopen import xopen
+
+from mutuality.cli.job import Job
+from mutuality.cli.options import Shared
+from mutuality.data.values import as_floats
+from tests.test_cli_tables import records, run
+
+N = 120
+X, NOISE = np.random.default_rng(0).normal(size=(2, N)).round(3)
+FRAME = pd.DataFrame({"g": np.resize(list("abc"), N), "x": X, "y": np.roll(X, 3) + NOISE / 4})
+FRAME = FRAME.round(3)
+DAYS = pd.date_range("2023-01-01", periods=N)
+SEPARATORS = [",", ";", "\t", " "]
+
+
+def text_of(frame, **options):
+    return frame.to_csv(**{"index": False, "lineterminator": "\n"} | options)
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The columns that a job on all of them would get, and its notes."""
+
+    def read(content, name="table.csv", **options):
+        if content is not None:
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        job = Job(Shared(tmp_path / name, **options), [], excluded=[])
+        return pd.DataFrame(job.features), " ".join(job.notes)
+
+    return read
+
+
+def assert_same(found, expected=FRAME):
+    assert found.to_dict("list") == expected.to_dict("list")
+
+
+def with_column(cells, rows=N):
+    return text_of(pd.DataFrame({"v": np.resize(cells, rows), "x": np.resize(X, rows)}))
+
+
+@pytest.mark.parametrize("sep", SEPARATORS)
+@pytest.mark.parametrize(
+    ("place", "rows", "note"),
+    [
+        (N + 1, ["# exported 2024"], "1 comment(s)"),
+        (50, ["// paused|2024|resumed", "% a|b|c|d"], "2 comment(s)"),
+        (N + 1, ["TOTAL|3|4", "Mean:|1|2", "SD|1|1"], "3 row(s) of totals"),
+        (1, ["text|mm|m3/s"], "1 row(s) of units"),
+        (50, ["g|x|y"], "1 repeat(s) of the header"),
+        (50, ["", "||"], "2 empty row(s)"),
+        (0, ["# made by hand", "Results"], "2 line(s) above"),
+    ],
+)
+def test_a_row_that_is_no_data_is_left_out_and_counted(read, sep, place, rows, note):
+    lines = text_of(FRAME, sep=sep).splitlines()
+    lines[place:place] = [row.replace("|", sep) for row in rows]
+    found, notes = read("\n".join(lines))
+    assert_same(found)
+    assert f"Left out {note}" in notes
+    assert len(read(None, keep_rows=True)[0]) == N + len(rows) * (place > 0)
+
+
+@pytest.mark.parametrize("sep", SEPARATORS)
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["# of visits", "% change", "cost"],
+        ["#FFFFFF", "#000000", "#ABCDEF"],
+        ["//a", "%b", "#c"],
+        ["Na", "K", "Nan", "Null"],
+        ["1_11", "11_1", "1_2"],
+        ["038.9", "38.9", "1.5"],
+        ["1.1", "1.10", "1.2"],
+        [f"{code:0{width}}" for code in range(1, 21) for width in (3, 4)],
+        [str(10**18 + code) for code in range(60)],
+        [*map(str, range(1, 23)), "X"],
+        ["1 Main St,\nLeeds, UK", 'the "Ship",\nHull, UK', "none"],
+    ],
+    ids=lambda labels: labels[0],
+)
+def test_labels_stay_apart_and_keep_their_rows(read, labels, sep):
+    found, _ = read(text_of(FRAME.assign(g=np.resize(labels, N)), sep=sep))
+    codes, is_category = as_floats(found.g.to_numpy(), "g", False)
+    assert_same(found[["x", "y"]], FRAME[["x", "y"]])
+    assert (is_category, len(set(codes))) == (True, len(labels))
+    assert np.isfinite(codes).all()
+
+
+@pytest.mark.parametrize("cells", [["3", "3.0", "4"], ["01", "02", "10"], ["-0.0", "0.0", "1.5"]])
+def test_other_spellings_of_a_number_are_numbers(read, cells):
+    assert read(with_column(cells))[0].v.tolist() == np.resize(cells, N).astype(float).tolist()
+
+
+def test_codes_can_be_declared_numbers(read):
+    found, notes = read(with_column(["0.5", "0.50", "2"]))
+    assert "--numeric" in notes
+    assert set(read(None, numeric=["v"])[0].v) == {0.5, 2} != set(found.v)
+
+
+@pytest.mark.parametrize(
+    "others", [["EU", "AS"], list(map(str, X[:59]))], ids=["labels", "numbers"]
+)
+def test_gaps_are_counted(read, others):
+    found, notes = read(with_column(["NA", *others]))
+    assert found.v.isna().sum() == N / (len(others) + 1)
+    assert f"{found.v.isna().sum()} of 'NA'" in notes
+
+
+def test_declared_labels_keep_what_looks_like_a_gap_unless_they_are_numeric_codes(read):
+    assert read(with_column(["NA", "EU", "-"]), categorical=["v"])[0].v.notna().all()
+    assert read(None, categorical=["v"], missing=["NA"])[0].v.isna().sum() == N / 3
+    assert read(with_column(["NA", "1", "2"]), categorical=["v"])[0].v.isna().sum() == N / 3
+
+
+def test_a_late_cell_decides_the_type_as_an_early_one_does(read):
+    cells = [*map(str, range(100, 3100)), "0100", "0100", "100"]
+    for order in (cells, cells[::-1]):
+        assert read(with_column(order, len(cells)))[0].v.nunique() == 3001
+
+
+@pytest.mark.parametrize(("low", "high"), [("<0.5", ">2"), ("< 0.5", "≥2"), ("<LOD", ">ULOQ")])
+def test_values_beyond_a_limit_are_tied_at_that_end(read, low, high):
+    amount = np.exp(X)
+    is_low, is_high = amount < 0.5, amount > 2
+    found, notes = read(with_column(np.where(is_low, low, np.where(is_high, high, amount))))
+    assert ((found.v == found.v.min()) == is_low).all()
+    assert ((found.v == found.v.max()) == is_high).all()
+    assert f"{is_low.sum() + is_high.sum()} cell(s) like" in notes
+
+
+@pytest.mark.parametrize("spell", ["{h}:{m:02}:00", "{h}:{m:02}", "{d} days {r:02}:{m:02}:00"])
+def test_durations_may_be_longer_than_a_day(read, spell):
+    cells = [spell.format(h=h, m=h % 60, d=h // 24, r=h % 24) for h in range(N)]
+    minutes = read(with_column(cells))[0].v.dt.total_seconds() / 60
+    assert minutes.tolist() == [60 * h + h % 60 for h in range(N)]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["%Y/%m/%d", "%d/%m/%y", "%d-%b-%y", "%B %d, %Y", "%a %b %d %H:%M:%S %Y", "%m/%d/%Y %I:%M %p"],
+)
+def test_dates_are_read_exactly(read, pattern):
+    assert read(with_column(DAYS.strftime(pattern)))[0].v.tolist() == DAYS.tolist()
+
+
+@pytest.mark.parametrize("pattern", ["%y-%m-%d", "%y/%m/%d", "%y.%m.%d %H:%M"])
+def test_a_short_year_that_may_come_first_is_asked_about(read, pattern):
+    with pytest.raises(ValueError, match="--dates ymd"):
+        read(with_column(DAYS.strftime(pattern)))
+    assert read(None, dates="ymd")[0].v.tolist() == DAYS.tolist()
+
+
+@pytest.mark.parametrize("zone", ["%z", " %z", " %Z", " GMT%z"])
+@pytest.mark.parametrize("day", ["%Y-%m-%dT", "%d.%m.%Y "])
+def test_a_change_of_clocks_repeats_no_hour(read, day, zone):
+    hours = pd.date_range("2023-10-27", periods=N, freq="h", tz="Europe/Berlin")
+    found = read(with_column(hours.strftime(f"{day}%H:%M{zone}")))[0]
+    assert found.v.tolist() == hours.tz_convert(None).tolist()
+
+
+@pytest.mark.parametrize("sep", SEPARATORS)
+def test_labels_without_a_header_keep_all_rows(read, sep):
+    votes = pd.DataFrame({"1": np.where(X > 0, "y", "n"), "2": np.where(NOISE > 0, "y", "n")})
+    found, notes = read(text_of(votes, header=False, sep=sep))
+    assert_same(found, votes)
+    assert "--skip 0" in notes
+    assert len(read(None, skip=0)[0]) == N - 1
+
+
+@pytest.mark.parametrize("names", [["c", "2019", "2020"], ["c", "1990", "2005"], ["0", "1", "2"]])
+def test_numbers_that_may_be_names_are_asked_about(read, names):
+    table = FRAME.assign(g=NOISE) if names[0] == "0" else FRAME
+    with pytest.raises(ValueError, match=r"--skip 0 .* --no-header"):
+        read(text_of(table, header=names))
+    assert list(read(None, skip=0)[0]) == names
+    assert len(read(None, no_header=True)[0]) == N + 1
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["id", "2019", "2020"], ["5nm", "10nm", "20nm"], ["#", "x", "y"], ["% of all", "x", "y"]],
+)
+def test_a_header_that_is_much_like_data_or_a_comment(read, names):
+    table = FRAME.assign(g=NOISE).set_axis(names, axis=1)
+    assert_same(read(text_of(table))[0], table)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"index_label": "Unnamed: 0"}, {"index_label": False, "sep": " "}], ids=str
+)
+def test_row_numbers_are_no_variable(read, options):
+    found, notes = read(text_of(FRAME, index=True, **options))
+    assert_same(found)
+    assert "only names the rows" in notes
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16-le", "cp1251", "shift_jis"])
+def test_a_named_encoding_is_used(read, encoding):
+    table = FRAME.rename(columns={"g": "вид"})
+    assert_same(read(text_of(table).encode(encoding), encoding=encoding)[0], table)
+    with pytest.raises(ValueError, match="--encoding utf-32"):
+        read(None, encoding="utf-32")
+
+
+def zipped(path, content):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("folder/table.csv", content)
+
+
+PACKERS = {
+    "t.csv.GZ": lambda path, content: path.write_bytes(gzip.compress(content)),
+    "t.csv.bz2": lambda path, content: path.write_bytes(bz2.compress(content)),
+    "t.tsv.xz": lambda path, content: path.write_bytes(lzma.compress(content)),
+    "t.zst": lambda path, content: path.write_bytes(pa.compress(content, "zstd", asbytes=True)),
+    "t.zip": zipped,
+}
+
+
+@pytest.mark.parametrize("name", PACKERS)
+def test_packed_text_is_read_if_it_is_whole(read, tmp_path, name):
+    PACKERS[name](tmp_path / name, text_of(FRAME).encode())
+    assert_same(read(None, name)[0])
+    with pytest.raises(ValueError, match="cannot be unpacked"):
+        read((tmp_path / name).read_bytes()[:-30], name)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("t.sav", "SPSS"), ("t.RDS", "R data"), ("t.json.gz", "JSON"), ("t.tar.gz", "tar")],
+)
+def test_a_format_that_is_not_read_is_named(read, name, kind):
+    with pytest.raises(ValueError, match=f"{kind}.* not read"):
+        read(text_of(FRAME), name)
+
+
+def test_repeated_names_in_parquet(read, tmp_path):
+    parquet.write_table(pa.table([X, NOISE], ["a", "a"]), tmp_path / "t.parquet")
+    assert_same(read(None, "t.parquet")[0], pd.DataFrame({"a": X, "a (column 2)": NOISE}))
+
+
+NUMBERS = FRAME[["x", "y"]].set_axis([f"S{row}" for row in range(N)])
+TURNED = {
+    "samples.tsv": (lambda path: NUMBERS.T.to_csv(path, sep="\t", index_label="gene"), NUMBERS),
+    "from R.txt": (lambda path: NUMBERS.T.to_csv(path, sep=" ", index_label=False), NUMBERS),
+    "mixed.csv": (lambda path: FRAME.T.to_csv(path, header=False), FRAME),
+    "numbered.csv": (FRAME.T.to_csv, FRAME),
+    "t.xlsx": (FRAME.T.to_excel, FRAME),
+    "t.parquet": (NUMBERS.T.to_parquet, NUMBERS),
+    "bare.txt": (lambda path: np.savetxt(path, NUMBERS.T), NUMBERS.set_axis(["1", "2"], axis=1)),
+    "t.npy": (lambda path: np.save(path, NUMBERS.T), NUMBERS.set_axis(["1", "2"], axis=1)),
+}
+
+
+@pytest.mark.parametrize("name", TURNED)
+def test_variables_in_rows(read, tmp_path, name):
+    write, expected = TURNED[name]
+    write(tmp_path / name)
+    assert_same(read(None, name, transpose=True)[0], expected)
+
+
+SERIES = FRAME[["x", "y"]].assign(t=DAYS).drop(range(20, 100, 9))[::-1]  # newest first, with skips
+HOURLY = DAYS[12] + (SERIES.t - DAYS[0]) / 24
+TIMED = {
+    "footer.csv": lambda path: path.write_text(text_of(SERIES) + "Source: a survey\n# the end\n"),
+    "units.csv": lambda path: path.write_text(text_of(SERIES).replace("\n", "\n-,-,\n", 1)),
+    "no time.csv": lambda path: path.write_text(text_of(SERIES) + "1,2,\n"),
+    "apart.csv": lambda path: SERIES.assign(t=HOURLY.dt.date, at=HOURLY.dt.time).to_csv(path),
+    "index.parquet": lambda path: SERIES.set_index("t").rename_axis(None).to_parquet(path),
+    "periods.parquet": lambda path: SERIES.set_index("t").to_period("D").to_parquet(path),
+    "elapsed.parquet": lambda path: (
+        SERIES[["x", "y"]].set_axis(SERIES.t - DAYS[0]).to_parquet(path)
+    ),
+    "text.parquet": lambda path: SERIES.astype({"t": str}).to_parquet(path),
+    "days.feather": lambda path: SERIES.assign(t=SERIES.t.dt.date).to_feather(path),
+    "t.xlsx": SERIES.to_excel,
+}
+
+
+@pytest.mark.parametrize("name", TIMED)
+def test_time_is_found_wherever_it_is(tmp_path, name):
+    TIMED[name](tmp_path / name)
+    SERIES[::-1].to_csv(tmp_path / "clean.csv", index=False)
+    scan = "-x", "x", "-y", "y", "--lags", "-3:3:6", "--estimator", "gaussian"
+    found, clean = (records("lags", tmp_path / file, *scan) for file in (name, "clean.csv"))
+    assert found.equals(clean)
+    assert found.value[1] > 1 > found.value[0]
+
+
+@pytest.mark.parametrize("name", ["out.tsv", "out.TSV.gz", "out.csv.xz", "out.json.gz"])
+def test_the_output_follows_its_ending(tmp_path, name):
+    run("matrix", "-", "--estimator", "ksg", "-o", tmp_path / name, input=text_of(FRAME))
+    with xopen(tmp_path / name, threads=0) as file:
+        sep = "," if "csv" in name else "\t"
+        found = pd.DataFrame(json.load(file)) if "json" in name else pd.read_csv(file, sep=sep)
+    assert found.n.tolist() == [N] * 3
+
+
+@pytest.mark.parametrize("name", ["out.feather", "out.csv.zip", "out.ods"])
+def test_an_output_that_would_not_be_what_its_ending_says_is_refused(tmp_path, name):
+    assert "-o writes text" in run("matrix", "-", "-o", tmp_path / name, code=2).stderr
