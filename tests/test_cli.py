@@ -94,6 +94,7 @@ SPELLINGS = {
     ).to_csv(),
     "identifiers like comments": CLEAN.replace("Adelie", "#Adelie"),
     "metadata as wide as the table": "Station,Palmer,Region,Anvers\n" + CLEAN,
+    "names as words": CLEAN.replace("_", " "),
     "upper case": CLEAN.upper(),
     "other words for missing": spelled(na_rep="#N/A"),
 }
@@ -140,11 +141,10 @@ def test_an_angle(saved):
     assert value_of(saved(turned.to_csv()), *PAIR, "--period", "BILL_length_mm=360") == expected
 
 
-def test_labels_in_mixed_case_are_one_label(saved):
+@pytest.mark.parametrize("twin", ["ADELIE", "Adelie."])
+def test_labels_in_mixed_case_are_one_label(saved, twin):
     pair = "-x", "species", "-y", "body_mass_g"
-    assert value_of(saved(CLEAN.replace("Adelie", "ADELIE", 50)), *pair) == value_of(
-        PENGUINS, *pair
-    )
+    assert value_of(saved(CLEAN.replace("Adelie", twin, 50)), *pair) == value_of(PENGUINS, *pair)
 
 
 @pytest.mark.parametrize("pattern", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%b %d, %Y"])

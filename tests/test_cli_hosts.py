@@ -90,7 +90,7 @@ def test_ctrl_c_ends_the_first_job_without_a_word(tmp_path):
 def test_a_closed_pipe_is_no_error():
     with subprocess.Popen(JOB, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as job:
         job.stdout.close()
-        assert "error" not in job.stderr.read().lower()
+        assert all(line.startswith(("note:", "mutuality is")) for line in job.stderr)
         assert job.wait() == 0
 
 

@@ -246,6 +246,18 @@ def test_a_format_that_is_not_read_is_named(read, name, kind):
         read(text_of(FRAME), name)
 
 
+def test_details_of_an_export_are_no_header(read):
+    assert_same(read("Station,Palmer,south\n\n" + text_of(FRAME))[0])
+
+
+@pytest.mark.parametrize("codes", [[3, 1, 2], ["0.5", "NA", "2"]])
+@pytest.mark.parametrize("ending", ["parquet", "feather"])
+def test_a_saved_categorical_stays_labels(read, tmp_path, ending, codes):
+    table = FRAME.assign(g=pd.Categorical(np.resize(codes, N)))
+    getattr(table, f"to_{ending}")(tmp_path / f"t.{ending}")
+    assert set(read(None, f"t.{ending}")[0].g.dropna()) == set(map(str, codes)) - {"NA"}
+
+
 def test_repeated_names_in_parquet(read, tmp_path):
     parquet.write_table(pa.table([X, NOISE], ["a", "a"]), tmp_path / "t.parquet")
     assert_same(read(None, "t.parquet")[0], pd.DataFrame({"a": X, "a (column 2)": NOISE}))

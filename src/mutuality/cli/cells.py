@@ -140,7 +140,7 @@ class Column:
                 )
         self.gaps.update({cell: counts[cell] for cell in counts if cell in gaps})
         cells = [cell for cell in counts if cell and cell not in gaps]
-        labels = {cell: Label(folded(cell)) for cell in cells}
+        labels = {cell: Label(folded(cell).removesuffix(".")) for cell in cells}
         if len(set(labels.values())) == len(cells):
             return labels
         if max(map(len, cells)) <= _LONGEST_CASE_SENSITIVE_LABEL:
@@ -149,7 +149,8 @@ class Column:
             )
             return {cell: Label(cell) for cell in cells}
         self.notes.append(
-            f"In column {self.name!r}, labels that differ only in case or spacing were merged."
+            f"In column {self.name!r}, labels that differ only in case, spacing or a final "
+            "full stop were merged."
         )
         return labels
 

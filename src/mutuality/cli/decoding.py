@@ -29,9 +29,15 @@ def read_utf8(path: Path, encoding: str | None) -> bytes:
             raise ValueError(f"{path} is not in the --encoding {encoding}: {error}") from None
     elif not content.isascii():
         text = from_bytes(content, threshold=math.inf, cp_isolation=_ENCODINGS).best()
-        content = b"\0" if text is None else str(text).encode()
-    if b"\0" in content:
-        raise ValueError(f"{path} is not delimited text. If it is, name its --encoding")
+        if text is None:
+            raise ValueError(f"{path} is not delimited text. If it is, name its --encoding")
+        content = str(text).encode()
+    if (place := content.find(b"\0")) >= 0:
+        line = content.count(b"\n", 0, place) + 1
+        raise ValueError(
+            f"{path} is not delimited text: line {line} has a zero byte. "
+            "If it is, name its --encoding"
+        )
     return content.removeprefix(codecs.BOM_UTF8)
 
 

@@ -1,5 +1,6 @@
 """Opens a table in any of the formats that the command line reads."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mutuality.cli.body import read_body
 from mutuality.cli.decoding import read_utf8, require_readable
@@ -60,9 +62,10 @@ def _from_grid(grid: Grid, request: Request) -> Table:
     layout = find_layout(grid.rows(), set(map(folded, asked)), spelling, notes)
     columns, lines = read_body(grid, layout, spelling.keeps_rows, notes)
     header = layout.header or [""] * len(columns)
-    row_names = [
-        place for place in _over_row_names(layout.header or []) if header[place] or not place
-    ]
+    unnamed = itertools.takewhile(
+        lambda p: _OVER_ROW_NAMES.fullmatch(header[p]), range(len(header))
+    )
+    row_names = [p for p in unnamed if layout.header and _has_text(columns[p])]
     places = range(len(columns))
     return Table(
         header, columns.__getitem__, lines, places, row_names, not layout.header, layout.decimal
@@ -107,17 +110,22 @@ def _from_schema(schema: Any, rows: int, load: Callable[[int], Any]) -> Table:
     """pandas keeps its index in the last columns, and that is the first place to look for time."""
     names, pandas = schema.names, schema.pandas_metadata or {}
     index = [names.index(name) for name in pandas.get("index_columns", []) if name in names]
-    kinds = {one.get("field_name"): str(one["numpy_type"]) for one in pandas.get("columns", [])}
+    fields = pandas.get("columns", [])
+    kinds = {one.get("field_name"): str(one["numpy_type"]) for one in fields}
+    categorical = {one.get("field_name") for one in fields if one["pandas_type"] == "categorical"}
     ticks = [p for p in index if kinds.get(names[p], "").startswith(("period", "timedelta"))]
 
-    def load_with_time(place: int) -> Any:
+    def load_as_meant(place: int) -> Any:
         cells = load(place)
+        if names[place] in categorical:  # Parquet gives numeric codes back as numbers
+            return cells.dictionary_encode()
         return cells.cast(pa.int64()).cast(pa.timestamp("us")) if place in ticks else cells
 
     is_numeric = [pa.types.is_floating(kind) or pa.types.is_integer(kind) for kind in schema.types]
     may_be_time = [p for p in [*index, *range(len(names))] if p in ticks or not is_numeric[p]]
     header = ["" if name.startswith("__index_level_") else name for name in names]
-    return Table(header, load_with_time, range(1, rows + 1), may_be_time, _over_row_names(names))
+    row_names = [place for place, name in enumerate(names) if _OVER_ROW_NAMES.fullmatch(name)]
+    return Table(header, load_as_meant, range(1, rows + 1), may_be_time, row_names)
 
 
 def _open_array(request: Request) -> Table:
@@ -137,8 +145,8 @@ def _open_array(request: Request) -> Table:
     return Table(header, load, range(1, len(array) + 1), may_be_time, is_numbered=not any(header))
 
 
-def _over_row_names(header: Sequence[str]) -> list[int]:
-    return [place for place, name in enumerate(header) if _OVER_ROW_NAMES.fullmatch(name)]
+def _has_text(cells: Any) -> bool:
+    return bool(pc.max(pc.binary_length(cells)).as_py())
 
 
 _READERS: dict[str | None, Callable[[Request], Table]] = {  # by the names in endings.py

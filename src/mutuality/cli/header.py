@@ -59,18 +59,15 @@ def find_layout(
 ) -> Layout:
     """The names that were `asked` for, folded, help to tell the header from a title."""
     head = _head(rows)
-    preamble = len(list(itertools.takewhile(lambda row: _SIGN_ALONE.match(row.cells[0]), head)))
-    if preamble == len(head):
+    if not head:
         raise ValueError("the file holds no table")
+    preamble = next((i for i, row in enumerate(head) if not _SIGN_ALONE.match(row.cells[0])), 0)
     body = [row.cells for row in head[(preamble + len(head)) // 2 :]]
     width = statistics.mode(map(len, body))
     body = [cells for cells in body if len(cells) == width]
     shape = Shape(width, {} if spelling.is_transposed else _measured(body))
-    # A title or a comment has too few cells to be either the header or the first row of data.
-    least = max(statistics.median(map(_filled, body)) / 2, min(width - 1, 1))
-    full = [
-        row for row in head[preamble:] if len(row.cells) >= width - 1 and _filled(row.cells) > least
-    ] or head[preamble:]
+    usual = statistics.median(map(_filled, body))
+    full = [row for row in head[preamble:] if _is_full(row.cells, width, usual)] or head[preamble:]
     if not spelling.has_header and not spelling.is_transposed:
         header = None
     elif spelling.skip is not None:
@@ -108,6 +105,14 @@ def _head(rows: Iterator[Row]) -> list[Row]:
     return head
 
 
+def _is_full(cells: list[str], width: int, usual: float) -> bool:
+    """Unlike a title or a comment. A header may lack the cells over row names."""
+    if len(cells) < width - 1 or (len(cells) > width and cells[0].startswith(COMMENT_SIGNS)):
+        return False
+    filled = _filled(cells)
+    return filled >= min(width, 2) and (2 * filled > usual or all(cells[-filled:]))
+
+
 def _measured(body: list[list[str]]) -> dict[int, str]:
     measured: dict[int, str] = {}
     for place, column in enumerate(zip(*body, strict=True)):
@@ -143,7 +148,9 @@ def _find_header(comments: list[Row], full: list[Row], shape: Shape, asked: set[
             ):
                 return row
     if above := [row for row in full[:first] if shape.is_wordy(row.cells)]:
-        # Group names fill fewer cells, and the corner over row names may be empty.
+        # Details of the export end in an empty line, and group names fill fewer cells.
+        gaps = [after for row, after in itertools.pairwise(above) if after.line > row.line + 1]
+        above = above[above.index(gaps[-1]) :] if gaps else above
         return max(above, key=lambda row: (not shape.is_comment(row.cells), _filled(row.cells[1:])))
     if commented:
         return commented[0]
@@ -166,20 +173,22 @@ def _is_data(cells: list[str], shape: Shape) -> bool:
 
 
 def _recurs(cells: list[str], others: list[list[str]], places: Sequence[int]) -> bool:
-    """Whether most of these cells come again in their columns, as labels do and names do not."""
+    """Whether half of these cells come again in their columns, as labels do and names do not."""
+    if others.count(cells) == 1:  # two files end to end
+        others = [row for row in others if row != cells]
     recur = [any(row[p] == cells[p] for row in others) for p in places if any(cells[p : p + 1])]
-    return 2 * sum(recur) > len(recur)
+    return 2 * sum(recur) >= max(len(recur), 1)
 
 
 def _counts_up(cells: list[str], others: list[list[str]], shape: Shape) -> bool:
     """Whether a row of numbers looks like years or wavelengths.
 
-    Those rise in equal steps, or are whole, rising and each unlike the numbers below it.
+    Those go in equal steps, or are whole, in order and each unlike the numbers below it.
     """
     cells = [""] * (shape.width - len(cells)) + cells
     values = {p: v for p in shape.measured if (v := number(cells[p], ".")) is not None}
     steps = np.diff(list(values.values()))
-    if not (len(steps) and (steps > 0).all()):
+    if not (len(steps) and ((steps > 0).all() or (steps < 0).all())):
         return False
     if len(steps) > 1 and np.allclose(steps, steps[0]):
         return True

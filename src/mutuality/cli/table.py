@@ -36,7 +36,7 @@ class Table:
 
     def locate(self, wanted: str) -> int:
         names = self.names
-        for plain in (str, folded):
+        for plain in (str, folded, lambda name: folded(name.replace("_", " "))):
             places = [place for place, name in enumerate(names) if plain(name) == plain(wanted)]
             if len(places) == 1:
                 return places[0]

@@ -43,8 +43,8 @@ def turned(table: Table, has_header: bool, notes: list[str]) -> Table:
 
 def _as_text(column: Any) -> Any:
     """A row may mix types, so each new column's type is decided from its text."""
-    column = pa.array(column) if isinstance(column, np.ndarray) else column.combine_chunks()
     try:
+        column = pa.array(column) if isinstance(column, np.ndarray) else column.combine_chunks()
         return pc.fill_null(column.cast(pa.large_string()), "")
-    except pa.ArrowException:
-        raise ValueError(f"a column of {column.type} cannot be transposed") from None
+    except pa.ArrowException as error:
+        raise ValueError(f"the table cannot be transposed: {error}") from None
