@@ -78,6 +78,7 @@ SPELLINGS = {
     "tabs": spelled(sep="\t"),
     "aligned with spaces": FRAME.to_string(index=False),
     "padded": CLEAN.replace(",", " , "),
+    "a space before each quotation": spelled(quoting=csv.QUOTE_ALL).replace(",", ", "),
     "all quoted": spelled(quoting=csv.QUOTE_ALL),
     "thousands": CLEAN.replace(",3750.0,", ',"3,750.0",'),
     "Windows": ("\ufeff" + CLEAN.replace("\n", "\r\n")).encode(),

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,35 +76,39 @@ def _from_grid(grid: Grid, request: Request) -> Table:
 def _open_parquet(request: Request) -> Table:
     from pyarrow import parquet  # noqa: PLC0415 (slow to import)
 
-    with _opened(request.path) as file:
-        metadata = parquet.read_metadata(file)
-        schema = metadata.schema.to_arrow_schema()
+    with _whole(request.path):
+        file = parquet.ParquetFile(_native(request.path))
+    lock = threading.Lock()
 
     def load(place: int) -> Any:
-        name = schema.names[place]
-        with _opened(request.path) as file:
-            alike = parquet.ParquetFile(file, metadata=metadata).read([name])
-        return alike.column(schema.names[:place].count(name))
+        with lock, _whole(request.path):
+            return file.reader.read_column(place)  # by place, since names may repeat
 
-    return _from_schema(schema, metadata.num_rows, load)
+    return _from_schema(file.schema_arrow, file.metadata.num_rows, load)
 
 
 def _open_feather(request: Request) -> Table:
     from pyarrow import feather  # noqa: PLC0415 (slow to import)
 
-    with _opened(request.path) as file:
-        table = feather.read_table(file)
+    with _whole(request.path):
+        table = feather.read_table(_native(request.path))
     return _from_schema(table.schema, len(table), table.column)
 
 
+def _native(path: Path) -> Any:
+    """Given a name, PyArrow would also take it for a URL."""
+    return pa.OSFile(bytes(path.resolve(strict=True)))
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    with pa.OSFile(bytes(path.resolve(strict=True))) as file:
-        try:
-            yield file
-        except (pa.ArrowException, OSError) as error:
-            kind = FORMATS[endings(path)[0]].removeprefix("a ")
-            raise ValueError(f"{path} is not a whole {kind}: {error}") from None
+def _whole(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, PermissionError, MemoryError):
+        raise
+    except (pa.ArrowException, OSError) as error:
+        kind = FORMATS[endings(path)[0]].removeprefix("a ")
+        raise ValueError(f"{path} is not a whole {kind}: {error}") from None
 
 
 def _from_schema(schema: Any, rows: int, load: Callable[[int], Any]) -> Table:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from clevercsv import Detector
@@ -71,10 +72,7 @@ class Text(Grid):
     def columns(self, line: int, width: int) -> list[Any] | None:
         content, separator = self._content, self._separator
         has_quotes = b'"' in content
-        # PyArrow would see a cell between two spaces, and no quotation after one.
-        spaced = [] if self.shows_gaps else ["  ", "\n ", " \n", " \r", "\t"]
-        spaced += [f'{separator} "'] if has_quotes else []
-        if not separator.isascii() or any(text.encode() in content for text in spaced):
+        if not separator.isascii() or self._has_padding(has_quotes):
             return None
         names = list(map(str, range(width)))
         block = max(_LEAST_BLOCK, _BLOCK_PER_COLUMN * width)
@@ -95,6 +93,18 @@ class Text(Grid):
         if has_quotes and len(table) != content.count(b"\n", 0, -1) + 2 - line:
             return None
         return list(table.columns)
+
+    def _has_padding(self, has_quotes: bool) -> bool:
+        """PyArrow would see a cell between two spaces, and no quotation after a space."""
+        if not self.shows_gaps:
+            return any(gap in self._content for gap in (b"  ", b"\n ", b" \n", b" \r", b"\t"))
+        if not has_quotes:
+            return False
+        codes = np.frombuffer(self._content, np.uint8)  # a search for three bytes is slower
+        quotes = np.flatnonzero(codes[2:] == ord('"'))
+        return bool(
+            ((codes[quotes] == ord(self._separator)) & (codes[quotes + 1] == ord(" "))).any()
+        )
 
     def _lines(self) -> Iterator[str]:
         lines = io.TextIOWrapper(io.BytesIO(self._content), "utf-8")

@@ -19,7 +19,7 @@ _SIGNS = {"?", "-", "--", "–", "—", "."}
 # Among labels only these spellings are gaps, since Na is sodium and Nan is a name.
 GAP_WORDS = frozenset({*_WORDS, *map(str.upper, _WORDS), "NaN", "NaT"} - {"nat", "NAT"})
 GAPS = GAP_WORDS | _SIGNS
-_MAY_BE_MEASURED = re.compile(r"\d|^[<≤>≥]|^[+-]?inf", re.IGNORECASE)
+MAY_BE_MEASURED = re.compile(r"\d|^[<≤>≥]|^[+-]?inf", re.IGNORECASE)
 _ORDER_NAMES = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
@@ -70,7 +70,7 @@ def is_gap(cell: str) -> bool:
 def read_text(counts: Counter[str], hints: Hints) -> Reading:
     """`counts` says how often each cell occurs in the whole column."""
     cells = [cell for cell in counts if not is_gap(cell)]
-    with_digits = list(filter(_MAY_BE_MEASURED.search, cells))
+    with_digits = list(filter(MAY_BE_MEASURED.search, cells))
     reading = _as_numbers(with_digits, counts, hints)
     if not hints.is_numeric:
         rest = [cell for cell in with_digits if cell not in reading.values]

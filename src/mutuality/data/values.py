@@ -12,7 +12,7 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.data.numerals import LARGEST_EXACT_INTEGER
-from mutuality.data.text import Hints, Label, UnclearError, read_text
+from mutuality.data.text import MAY_BE_MEASURED, Hints, Label, UnclearError, read_text
 
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 
@@ -89,9 +89,11 @@ def _measured_in_text(
 ) -> Floats | None:
     """The numbers or times that the distinct cells spell, or None if they are labels."""
     texts = [str(cell).strip() for cell in distinct]
-    times, counts = Counter(cells), Counter[str]()
+    if not any(map(MAY_BE_MEASURED.search, texts)):  # spares counting the cells
+        return None
+    sizes, counts = Counter(cells), Counter[str]()
     for cell, text in zip(distinct, texts, strict=True):
-        counts[text] += times[cell]
+        counts[text] += sizes[cell]
     try:
         reading = read_text(counts, Hints())
     except UnclearError as error:
