@@ -74,7 +74,7 @@ def test_blocks_hold_the_columns_that_are_linked(rng):
 
 def test_a_pair_knows_when_its_neighbours_are_biased(rng):
     x, noise = rng.normal(size=(2, 2000))
-    found, bias = measure_pairs(sample_of(x, x**2 + noise))
+    found, bias, _ = measure_pairs(sample_of(x, x**2 + noise))
     assert bias < 0.03
     assert found.only().value == pytest.approx(0.43, abs=0.06)
     assert measure_pairs(sample_of(x, np.sin(3 * x) + noise / 1000))[1] > 0.1

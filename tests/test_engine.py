@@ -18,7 +18,7 @@ from mutuality.data.needs import Needs
 from mutuality.data.prepare import prepare
 from mutuality.engine.answers import estimate
 from mutuality.engine.running import Execution, run
-from mutuality.estimators import BY_NAME, Estimator
+from mutuality.estimators import BY_NAME, KSG, Auto, Counts, Estimator
 from mutuality.models import residuals
 from mutuality.parallel import Workers
 
@@ -155,12 +155,24 @@ def test_an_estimator_of_ones_own_runs_in_tables_and_states_its_needs():
         mu.mutual_info(range(20), range(20), estimator=Spearman())
 
 
-def test_copies_are_judged_on_whole_rows_and_in_the_columns_that_a_join_repeats(rng):
-    a, b = rng.normal(size=(2, 300)).repeat(3, axis=1)
-    assert (mu.pairwise({"a": a, "b": b, "coarse": a.round(), "sign": b > 0}).n[2, 3]) == 300
-    joined = mu.pairwise({"a": a, "b": b, "own": rng.normal(size=900)})
-    assert joined.n[0].tolist() == [0, 300, 900]
-    assert joined.values[0, 1] == pytest.approx(mu.mutual_info(a, b).value)
+@pytest.mark.parametrize("name", ["auto", "ksg", "counts"])
+@pytest.mark.parametrize("decimals", [2, 12])
+def test_the_columns_that_a_join_repeats_count_once(rng, name, decimals):
+    a, b = rng.normal(size=(2, 200)).round(decimals)[:, rng.permutation(800) % 200]
+    table = {"a": a, "b": b} | dict(enumerate(rng.normal(size=(14, 800))))
+    joined = mu.pairwise(table, estimator=name)
+    assert joined.n[0, :3].tolist() == [0, 200, 800]
+    assert joined.values[0, 1] == pytest.approx(mu.mutual_info(a, b, estimator=name).value)
+
+
+@pytest.mark.parametrize("parent", [KSG, Auto, Counts])
+def test_a_subclass_of_an_estimator_gets_its_own_method(parent):
+    class Rows(parent):
+        def local_mutual_info(self, sample):
+            return np.full(sample.n, float(sample.n))
+
+    matrix = mu.pairwise(messy(3, 100, [*FORMS] * 3), estimator=Rows())
+    assert_allclose(matrix.values[0, 1:], matrix.n[0, 1:])
 
 
 def test_round_prices_and_a_few_chance_repeats_are_no_copies(rng):

@@ -34,6 +34,10 @@ def read_query(
         groups = combine([np.nan_to_num(label).astype(np.int64) for label in labels], n)
         if not (rows := np.asarray(np.isfinite(labels).all(axis=0))).all():
             notes.append(f"Left out {n - rows.sum():,} of {n:,} rows for a missing group.")
+        if 2 * (count := groups.max(initial=0) + 1) > n:
+            notes.append(
+                f"There are {count:,} groups, and a row that is alone in its group cannot move."
+            )
     dataset = Dataset.of(variables, handling, workers, notes=tuple(notes), groups=groups)
     return dataset, Batch(np.arange(len(variables))[None], roles.count("x"), roles.count("y"), rows)
 

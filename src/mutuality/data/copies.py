@@ -11,32 +11,44 @@ from mutuality.data.dataset import Dataset
 from mutuality.kernels.canonical import chain_hashes
 from mutuality.kernels.column import sort_column
 from mutuality.kernels.neighbours import kth_distances
-from mutuality.kernels.repeats import find_copied_columns, mark_copies, place_in_steps
-from mutuality.kernels.tallies import combine
+from mutuality.kernels.repeats import (
+    find_copied_columns,
+    find_repeating_pairs,
+    mark_copies,
+    place_in_steps,
+    repeat_together,
+)
 from mutuality.parallel import Workers
 
 _MOST_COLUMNS = 16  # the finest, in which crowded rows are looked for
-_ODDS_OF_COPIES = 3  # by which equal rows must be likelier at one value than at the next
 
 
-def table_without_copies(table: Dataset, workers: Workers) -> Dataset:
-    """Judged on whole rows. A join may repeat only some columns, so those are flagged."""
-    columns, notes = range(len(table.names)), list(table.notes)
-    if (rows := original_rows(table, columns, None, workers, notes)) is not None:
-        table = table.on_rows(columns, np.flatnonzero(rows))
-    is_copied = np.full(len(table.names), table.handling.duplicates == "drop")
+def with_copied_columns(table: Dataset) -> Dataset:
+    """Flag the columns whose own repeats look like copies, as `may_hold_copies` needs."""
+    is_copied = np.zeros(len(table.names), np.bool_)
     if table.handling.duplicates == "auto":
         find_copied_columns(table.ascending, table.present, table.level_counts, is_copied)
-    return replace(table, may_be_copied=is_copied, notes=tuple(notes))
+    return replace(table, may_be_copied=is_copied)
 
 
 def may_hold_copies(dataset: Dataset, batch: Batch) -> Flags:
-    """For each query, whether its own columns must be searched for copies."""
+    """For each query, whether its columns look copied each on its own, which is quick to see."""
     policy, flagged = dataset.handling.duplicates, dataset.may_be_copied
     if policy != "auto" or flagged is None:
         return np.full(len(batch), policy != "keep")
+    if not flagged.any():
+        return np.zeros(len(batch), np.bool_)
     are_numbers = ~dataset.is_category[batch.columns]
     return np.asarray((flagged[batch.columns] | ~are_numbers).all(axis=1) & are_numbers.any(axis=1))
+
+
+def pairs_repeat_together(dataset: Dataset, pairs: Integers) -> Flags:
+    """A test that any pair with copies passes, at the cost of one pass over its rows."""
+    together = np.zeros(len(pairs), np.bool_)
+    if dataset.handling.duplicates == "auto" and dataset.is_tied.any():
+        columns = dataset.order, dataset.present, dataset.codes, dataset.level_counts
+        find_repeating_pairs(*columns, dataset.is_category, pairs, together)
+    return together
 
 
 def original_rows(
@@ -109,25 +121,17 @@ def _crowded(
 def _repeat_together(
     dataset: Dataset, columns: list[int], numbers: list[int], rows: Integers
 ) -> bool:
-    """Whether rows that tie in the finest column agree in the rest, more than rows at next values.
-
-    Prices heap on round numbers, which repeats rows without crowding them. But such rows are no
-    more alike in the other columns than their neighbours are.
-    """
-    finest = dataset.level_counts[numbers[0]]
-    verdicts = []
+    """Judged along the finest column of numbers, against all the others."""
+    finest, verdicts = dataset.level_counts[numbers[0]], []
     for column in (one for one in numbers[:2] if dataset.level_counts[one] == finest):
-        levels = combine([dataset.codes[column].take(rows) + np.int64(1)], len(rows))
-        others = _hashes(dataset, [one for one in columns if one != column], rows)
-        rest = np.unique(others, return_inverse=True)[1]
-        alike, any_pairs = _pairs(rest * (len(rows) + 1) + levels), _pairs(levels)
-        tied, following = ((alike[k] + 0.5) / (any_pairs[k] - alike[k] + 0.5) for k in (0, 1))
-        verdicts.append(tied > _ODDS_OF_COPIES * following)
+        others, rest = (
+            _hashes(dataset, [one for one in columns if one != column], rows),
+            np.full(dataset.n, -1, np.int32),
+        )
+        rest[rows] = np.unique(others, return_inverse=True)[1]
+        order, seen = (
+            dataset.order[column, : dataset.present[column]],
+            np.empty((len(rows), 3), np.int32),
+        )
+        verdicts.append(repeat_together(order, dataset.codes[column], rest, seen))
     return any(verdicts)
-
-
-def _pairs(keys: Integers) -> tuple[float, float]:
-    """The pairs of rows whose keys are equal, and those whose keys differ by 1."""
-    distinct, counts = np.unique(keys, return_counts=True)
-    following = (counts[1:] * counts[:-1])[np.diff(distinct) == 1].sum()
-    return float(counts @ (counts - 1)) / 2, float(following)

@@ -50,9 +50,7 @@ def refine(
         raise ValueError(problem)
     if query.lags is not None:
         require_room(dataset.n, query.dimensions)
-        dataset = replace(
-            dataset.lagged(query.columns[0], query.lags[0], query.rows), may_be_copied=None
-        )
+        dataset = dataset.lagged(query.columns[0], query.lags[0], query.rows)
         query = Batch(np.arange(query.dimensions)[None], query.x_size, query.y_size)
     columns, notes = query.columns[0].tolist(), []
     sides, rows = query.by_role(columns), dataset.complete_rows(columns, query.rows)
@@ -62,7 +60,7 @@ def refine(
             notes.append(f"Left out {gaps:,} of {allowed:,} rows for a missing value.")
     if dataset.handling.may_thin and dataset.handling.serial is True and needs.series == "thinning":
         rows = _thinned(dataset, sides, rows, notes)
-    if all(map(dataset.is_tied.item, columns)) and may_hold_copies(dataset, query)[0]:
+    if all(map(dataset.is_tied.item, columns)):
         originals = original_rows(dataset, columns, rows, workers, notes)
         if originals is not rows:
             dataset, rows = replace(dataset, had_copies=True), originals

@@ -8,7 +8,7 @@ import numpy as np
 
 from mutuality.data.angles import unwrap_angles
 from mutuality.data.containers import split_columns
-from mutuality.data.copies import table_without_copies
+from mutuality.data.copies import with_copied_columns
 from mutuality.data.dataset import Dataset
 from mutuality.data.handling import Handling
 from mutuality.data.markers import marker_note, missing_marker
@@ -41,7 +41,7 @@ def read_table(table: Any, targets: Any, given: Any, handling: Handling, workers
     """`targets` or `given` may name columns of the table, which are then no features."""
     variables, problems, notes = read_columns(table, targets, given, handling)
     dataset = Dataset.of(variables, handling, workers, notes=tuple(notes))
-    dataset = replace(table_without_copies(dataset, workers), problems=problems)
+    dataset = replace(with_copied_columns(dataset), problems=problems)
     return with_roles(dataset, variables, library_of(table))
 
 

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from mutuality.arrays import Flags, Floats, Integers, Rows
 from mutuality.data.batch import Batch
+from mutuality.data.copies import pairs_repeat_together
 from mutuality.data.dataset import Dataset
 from mutuality.data.prepare import prepare
 from mutuality.data.refine import need_refining, refine
 from mutuality.estimators import Estimator
 from mutuality.estimators.finding import Finding, Findings, as_finding
 from mutuality.kernels.averages import average
+from mutuality.models.moments import WEAK, Moments
 from mutuality.parallel import Workers
 from mutuality.progress import Tick
 
@@ -38,6 +40,7 @@ class Pointwise(NamedTuple):
     findings: Findings
     rows: Rows | Integers
     bounds: Integers
+    stderr: float | None = None  # if a shortcut gave it
 
     @classmethod
     def of(cls, finding: Finding, rows: Rows | Integers) -> "Pointwise":
@@ -50,6 +53,8 @@ class Pointwise(NamedTuple):
         average(
             found.local, self.bounds, found.noise, estimator.needs.stderr_factor, are_series, out
         )
+        if self.stderr is not None:
+            out[1] = self.stderr
         return out
 
 
@@ -59,11 +64,47 @@ def information(
     """Of queries that need no more refining."""
     if not (batch.x_size and batch.y_size):
         return _nothing(dataset, batch, estimator)
+    if len(batch) == 1 and (found := _by_shortcut(dataset, batch, estimator, workers)):
+        return found
     needs = estimator.needs
     sample = prepare(dataset, batch, needs, workers)
     if needs.reads == "numbers":
         sample.require_numbers(estimator.name)
     return Pointwise(estimator.find(sample), sample.rows, sample.bounds)
+
+
+def _by_shortcut(
+    dataset: Dataset, query: Batch, estimator: Estimator, workers: Workers
+) -> Pointwise | None:
+    if type(estimator).shortcut is Estimator.shortcut or _have_memory(dataset, query)[0]:
+        return None
+    rows = dataset.rows(query.rows)
+    if query.rows is not None:
+        dataset = dataset.on_rows(query.columns[0], rows)
+        query = Batch(np.arange(query.dimensions)[None], query.x_size, query.y_size)
+    found = estimator.shortcut(dataset, query, workers)
+    if not (found and found.n[0]):
+        return None
+    return Pointwise.of(Finding(found.local, *found.details()), rows)._replace(
+        stderr=found.stderr[0]
+    )
+
+
+def stand(found: Moments, dataset: Dataset, pairs: Batch, estimator: Estimator) -> Flags:
+    """Which answers of a shortcut hold, though their pairs were not refined."""
+    holds = (found.n >= estimator.needs.min_rows) & ~_have_memory(dataset, pairs)
+    # Copies that matter pass for dependence, so only the pairs that show some are searched.
+    linked = np.flatnonzero(holds & (found.value > WEAK))
+    holds[linked] = ~pairs_repeat_together(dataset, pairs.columns[linked])
+    return np.asarray(holds)
+
+
+def _have_memory(dataset: Dataset, batch: Batch) -> Flags:
+    """A shortcut takes rows to be independent, which rows that are declared a series may be too."""
+    if dataset.handling.serial is not True:
+        return dataset.are_series(batch)
+    is_smooth = dataset.is_smooth[batch.columns[:, : batch.x_size + batch.y_size]].all(axis=1)
+    return np.asarray(is_smooth | bool(dataset.handling.theiler))
 
 
 def entropy(dataset: Dataset, query: Batch, estimator: Estimator, workers: Workers) -> Pointwise:
@@ -99,8 +140,16 @@ def estimate(
         facts = {"n": np.diff(found.bounds), "lower_bound": found.findings.lower_bound}
         return {"value": value, "stderr": stderr, "is_series": are_series} | facts
 
-    answers = blank_answers(len(batch))
-    for queries in _alike(dataset, batch):
+    answers, ready = blank_answers(len(batch)), np.flatnonzero(~need_refining(dataset, batch))
+    is_open = np.ones(len(ready), np.bool_)
+    if len(ready) > 1 and (found := estimator.shortcut(dataset, batch[ready], workers)):
+        is_open = ~stand(found, dataset, batch[ready], estimator)
+        for name in ("value", "stderr", "n", "lower_bound"):
+            answers[name][ready[~is_open]] = getattr(found, name)[~is_open]
+        tick(len(ready) - int(is_open.sum()))
+    ready = ready[is_open]
+    ready = ready[~pairs_repeat_together(dataset, batch.columns[ready])]
+    for queries in _alike(dataset, batch, ready):
         workers.require_running()
         with suppress(ValueError):  # it is met again below, by the one query that it belongs to
             _record(answers, queries, fields(dataset, batch[queries]))
@@ -135,12 +184,11 @@ def _record(answers: Answers, queries: Integers | slice, fields: dict[str, Any])
         answers[name][queries] = values
 
 
-def _alike(dataset: Dataset, batch: Batch) -> Iterator[Integers]:
-    """Pairs that can be prepared together, as they are and with categories on the same sides."""
-    is_ready = ~need_refining(dataset, batch)
-    if not is_ready.any():
+def _alike(dataset: Dataset, batch: Batch, ready: Integers) -> Iterator[Integers]:
+    """Those of the pairs that can be prepared together, with categories on the same sides."""
+    if len(ready) < 2 or (most := _ROWS_AT_ONCE // max(dataset.n, 1)) < 2:
         return
-    kinds, most = dataset.is_category[batch.columns] @ [1, 2], _ROWS_AT_ONCE // max(dataset.n, 1)
-    for kind in range(4 if most > 1 else 0):
-        if len(queries := np.flatnonzero(is_ready & (kinds == kind))) > 1:
+    kinds = dataset.is_category[batch.columns[ready]] @ [1, 2]
+    for kind in range(4):
+        if len(queries := ready[kinds == kind]) > 1:
             yield from np.array_split(queries, min(-(-len(queries) // most), len(queries) // 2))

@@ -5,10 +5,14 @@ from abc import ABC, abstractmethod
 from typing import get_args
 
 from mutuality.arrays import Floats
+from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
 from mutuality.data.needs import Needs, Scale
 from mutuality.data.sample import Sample
 from mutuality.estimators.finding import Finding, Findings, as_finding
 from mutuality.lazy import cached_property
+from mutuality.models.moments import Moments
+from mutuality.parallel import Workers
 from mutuality.settings import require_choice
 
 
@@ -19,6 +23,12 @@ class Estimator(ABC):
     """
 
     scale: Scale = "robust"  # a subclass may repeat this line to make it a setting
+
+    def __init_subclass__(cls) -> None:
+        """The quicker ways that a class inherits would pass over its own `local_mutual_info`."""
+        if "local_mutual_info" in vars(cls):
+            for name in {"shortcut", "find"} - vars(cls).keys():
+                setattr(cls, name, getattr(Estimator, name))
 
     def __post_init__(self) -> None:
         require_choice("scale", self.scale, get_args(Scale))
@@ -36,6 +46,10 @@ class Estimator(ABC):
     @abstractmethod
     def local_mutual_info(self, sample: Sample) -> Floats | Finding:
         """Each row's information between `sample.x` and `sample.y`, given `sample.given`."""
+
+    def shortcut(self, dataset: Dataset, batch: Batch, workers: Workers) -> Moments | None:
+        """Answers that need no sample. A query that it leaves without rows goes on to `find`."""
+        return None
 
     def find(self, batch: Sample) -> Findings:
         """The same for each sample of a batch. Override it if they can be measured at once."""

@@ -1,6 +1,5 @@
 """The estimator for labels, which treats every distinct value as one."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,17 +7,18 @@ from typing import Literal
 import numpy as np
 
 from mutuality.arrays import Floats, Integers
+from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
 from mutuality.data.needs import Needs
 from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
 from mutuality.kernels.digamma import add_digamma
-from mutuality.kernels.tallies import chance_excess, combine, tally
+from mutuality.kernels.tallies import SPARSE, chance_excess, combine, correct_for_chance, tally
 from mutuality.lazy import cached_property
+from mutuality.models.moments import Moments, by_counts
+from mutuality.parallel import Workers
 from mutuality.settings import require_choice
-
-_MOST_STRETCH = 2.0  # stretching further would mostly magnify noise
-_SPARSE = 0.2  # the share of the scale lost to chance at which the table cannot settle a value
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,11 @@ class Counts(Estimator):
     @cached_property
     def needs(self) -> Needs:
         return Needs(reads="labels", stderr_factor=1.0)
+
+    def shortcut(self, dataset: Dataset, batch: Batch, workers: Workers) -> Moments | None:
+        if self.correction == "none" or batch.dimensions > 2:
+            return None
+        return by_counts(dataset, batch.columns, workers)
 
     def local_mutual_info(self, sample: Sample) -> Finding:
         codes = [sample.codes(axis) for axis in range(len(sample.joint))]
@@ -62,18 +67,14 @@ class Counts(Estimator):
             return Finding(local, "counts")
         chance = chance_excess(with_x, with_y, strata)
         ceiling = float(of_all.mean() - max(of_x.mean(), of_y.mean()))  # the smaller entropy
-        stretch = ceiling / max(ceiling - chance, ceiling / _MOST_STRETCH, 1e-300)
-        noise = (
-            stretch * math.sqrt(max(with_x.max() * with_y.max() / (strata.max() + 1), 1) / 2) / n
-        )
-        return Finding(
-            (local - chance) * stretch, "counts", chance > _SPARSE * ceiling, min(noise, n**-0.5)
-        )
+        freedom = float(with_x.max() * with_y.max() / (strata.max() + 1))
+        stretch, noise, is_bound = correct_for_chance(chance, ceiling, freedom, n)
+        return Finding((local - chance) * stretch, "counts", is_bound, noise)
 
     def entropy(self, codes: Integers) -> Finding:
         """With ψ for log this is Zhang's (2012) estimate, whose bias falls exponentially."""
         local = self._log_tally(np.zeros_like(codes)) - self._log_tally(codes)
-        return Finding(local, "counts", bool(np.mean(tally(codes) == 1) > _SPARSE / 2))
+        return Finding(local, "counts", bool(np.mean(tally(codes) == 1) > SPARSE / 2))
 
     def _log_tally(self, codes: Integers) -> Floats:
         sizes = np.bincount(codes)

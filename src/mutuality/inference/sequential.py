@@ -17,6 +17,7 @@ from mutuality.engine.answers import Answers, blank_answers, one_by_one
 from mutuality.engine.running import Execution, run
 from mutuality.estimators import Estimator
 from mutuality.inference.resampling import FIRST_STAGE, Resampling, as_large, pvalue_of
+from mutuality.inference.tails import test_by_moments
 from mutuality.parallel import Workers
 from mutuality.progress import Tick
 
@@ -45,7 +46,8 @@ def test_in_rounds(
         task, title = partial(test, estimator, most, ENOUGH), f"Testing, to 1 in {most + 1:,}"
         answers[undecided] = found = run(task, dataset, batch[undecided], execution, title)
         counts = np.rint(found["pvalue"] * (found["resamples"] + 1))
-        needed = math.ceil(1 / smallest(int(np.count_nonzero(counts == 1)) or 1)) - 1
+        links = int(np.count_nonzero(answers["pvalue"] <= 1 / (most + 1)))
+        needed = math.ceil(1 / smallest(links or 1)) - 1
         needed = min(needed, limits.RESAMPLES)
         undecided = undecided[(found["resamples"] == most) & (counts <= ENOUGH) & (most < needed)]
         most = min(needed, _GROWTH * (most + 1) - 1)
@@ -68,7 +70,10 @@ def test(
         facts = {"n": own.count(query.rows), "is_series": own.are_series(query)}
         return {"pvalue": pvalue_of(scores), "resamples": len(scores) - 1} | facts
 
-    return one_by_one(fields, estimator, dataset, batch, blank_answers(len(batch)), workers, tick)
+    answers = blank_answers(len(batch))
+    if estimator.needs.statistic == "omnibus":
+        tick(test_by_moments(estimator, dataset, batch, answers, workers))
+    return one_by_one(fields, estimator, dataset, batch, answers, workers, tick)
 
 
 def false_discovery_rates(pvalues: Floats) -> Floats:

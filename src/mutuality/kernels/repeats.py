@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from mutuality.arrays import Flags, Floats, Integers
+from mutuality.arrays import Codes, Flags, Floats, Integers, Rows
 from mutuality.kernels.jit import kernel
+from mutuality.kernels.lanes import toss
 from mutuality.kernels.levels import list_levels
 
 _COPIES_PER_CROWDED, _BY_CHANCE = 2, 2  # the second in repeated rows, with no crowded one at all
+_ODDS_OF_COPIES = 3  # by which equal rows must be likelier at one value than at the next
 _STEP_OVER_SMALLEST, _LIKE = 3, 0.25  # how far rounding steps may differ
 
 
@@ -64,3 +66,54 @@ def find_copied_columns(
                     level + 1 < count and places[level + 1] - places[level] == 1
                 )
             is_copied[column] = mark_copies(counts[:count], is_crowded, present[column], are_copies)
+
+
+@kernel
+def repeat_together(order: Rows, codes: Codes, rest: Codes, seen: Codes) -> bool:
+    """Whether rows that tie in one column agree in the `rest`, more than rows at next values do.
+
+    Prices pile up on round numbers, which repeats rows without crowding them. But such rows are no
+    more alike in the other columns than their neighbours are. `seen` is (code of the rest, 3).
+    """
+    for code in range(len(seen)):
+        seen[code, 0] = -2  # then come the rows seen at that level, and at the one before it
+    level, previous, here, before = 0, -1, 0, 0
+    tied = following = tied_alike = following_alike = 0
+    for place in range(len(order)):
+        row = order[place]
+        if rest[row] < 0:
+            continue
+        is_new, previous = codes[row] != previous, codes[row]
+        level, before, here = level + is_new, toss(is_new, here, before), toss(is_new, 0, here)
+        other = np.uint64(rest[row])
+        age, latest = level - seen[other, 0], seen[other, 1]
+        alike_before = seen[other, 2] * (age == 0) + latest * (age == 1)
+        alike_here = latest * (age == 0)
+        seen[other, 0], seen[other, 1], seen[other, 2] = level, alike_here + 1, alike_before
+        tied, following, here = tied + here, following + before, here + 1
+        tied_alike, following_alike = tied_alike + alike_here, following_alike + alike_before
+    odds = (tied_alike + 0.5) / (tied - tied_alike + 0.5)
+    odds_nearby = (following_alike + 0.5) / (following - following_alike + 0.5)
+    return tied_alike > _BY_CHANCE and odds > _ODDS_OF_COPIES * odds_nearby
+
+
+@kernel
+def find_repeating_pairs(
+    order: Rows,
+    present: Integers,
+    codes: Codes,
+    level_counts: Integers,
+    is_category: Flags,
+    pairs: Integers,
+    together: Flags,
+) -> None:
+    """The same for pairs of a dataset's columns, along each that is the finer of their numbers."""
+    seen = np.empty((order.shape[1], 3), np.int32)
+    for pair in range(len(pairs)):
+        for side in range(2):
+            x, y = pairs[pair, side], pairs[pair, 1 - side]
+            is_finer = is_category[y] or level_counts[x] >= level_counts[y]
+            are_tied = level_counts[x] < present[x] and level_counts[y] < present[y]
+            if is_finer and are_tied and not is_category[x]:
+                rows = order[x, : present[x]]
+                together[pair] |= repeat_together(rows, codes[x], codes[y], seen[: level_counts[y]])

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from mutuality.arrays import Flags, Floats, Integers
+from mutuality.arrays import Flags, Floats, Integers, Rows
 from mutuality.kernels.covariances import mean
 from mutuality.kernels.gaussian import add_entropy
-from mutuality.kernels.jit import brief_kernel, inlined, kernel
+from mutuality.kernels.jit import brief_kernel, inlined, kernel, summing_kernel
 from mutuality.kernels.lanes import LANES
 from mutuality.kernels.normality import is_near_gaussian
 from mutuality.kernels.views import HAS_LABELS, MANY_TIES, ONLY_LABELS, UNIMODAL
@@ -21,6 +21,7 @@ _DOUBT_OF_ROUGH = 0.5  # the same for a model that is known to be only an approx
 _TOLERATED_NOISE = 0.03  # nats that are not worth a model
 _KSG_VARIANCE = 1.5  # over k n
 _NOISE_OF_BOTH = 0.75  # of the near estimate's, once the far one is mixed in
+_SURELY = 4.0  # standard errors that are taken off a bound
 _MOST_EXCESS = 2.0  # standard errors of the neighbours over the copula, in a near-Gaussian pair
 
 
@@ -82,6 +83,21 @@ def shrink_pairs(
         found = bias, noise * (trust > 0), correction, trust, copula, copula + trust * gap
         for place in range(len(found)):
             outcomes[place, pair] = found[place]
+
+
+@summing_kernel
+def bound_along(order: Rows, scores: Floats, bounds: Integers, found: Floats) -> None:
+    """Raise each pair's `found` to the nats that show in one column along the other's order.
+
+    Next rows correlate by the share of variance that the other column explains, however finely
+    (Chatterjee, 2021). Normal `scores` make that a lower bound on the information.
+    """
+    for pair in range(len(found)):
+        rows, products = order[bounds[pair] : bounds[pair + 1]], 0.0
+        for place in range(len(rows) - 1):
+            products += scores[rows[place]] * scores[rows[place + 1]]
+        explained = products / len(rows) - _SURELY / math.sqrt(len(rows))
+        found[pair] = max(found[pair], -math.log1p(-max(explained, 0.0)) / 2)
 
 
 @inlined

@@ -1,13 +1,17 @@
 """Counting rows by their labels. A label column is an array of codes from 0."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from mutuality.arrays import Integers
 from mutuality.kernels.digamma import digamma
-from mutuality.kernels.jit import kernel
+from mutuality.kernels.jit import inlined, kernel
 
+SPARSE = 0.2  # the share of the scale lost to chance at which a table gives only a bound
+
+_MOST_STRETCH = 2.0  # stretching further would mostly magnify noise
 _AMPLE_EXPECTED_COUNT = 20  # chance then adds under exp(-20) / 20
 
 
@@ -58,14 +62,30 @@ def _total_excess(
         n = stratum_sizes[stratum]
         for x_class in range(x_bounds[stratum], x_bounds[stratum + 1]):
             for y_class in range(y_bounds[stratum], y_bounds[stratum + 1]):
-                a, b = x_sizes[x_class], y_sizes[y_class]
-                if a * b < _AMPLE_EXPECTED_COUNT * n:
-                    excess = _expected_digamma(a, b, n) + digamma(n) - digamma(a) - digamma(b)
-                    total += excess * x_rows[x_class] * y_rows[y_class] / n
+                excess = excess_of_classes(x_sizes[x_class], y_sizes[y_class], n)
+                total += excess * x_rows[x_class] * y_rows[y_class] / n
     return total
 
 
 @kernel
+def excess_of_classes(a: int, b: int, n: int) -> float:
+    """What chance gives a row that is in a class of a rows, and in one of b."""
+    if a * b >= _AMPLE_EXPECTED_COUNT * n:
+        return 0.0
+    return _expected_digamma(a, b, n) + digamma(n) - digamma(a) - digamma(b)
+
+
+@kernel
+def correct_for_chance(
+    chance: float, ceiling: float, freedom: float, n: int
+) -> tuple[float, float, bool]:
+    """The stretch that restores the `ceiling`, the noise, and whether the table is too sparse."""
+    stretch = ceiling / max(ceiling - chance, ceiling / _MOST_STRETCH, 1e-300)
+    noise = min(stretch * math.sqrt(max(freedom, 1.0) / 2) / n, 1 / math.sqrt(n))
+    return stretch, noise, chance > SPARSE * ceiling
+
+
+@inlined
 def _expected_digamma(a: int, b: int, n: int) -> float:
     """Of a row's cell count. The others in its cell are hypergeometric."""
     least = max(1, a + b - n)

@@ -72,41 +72,48 @@ def view_side(
     for sample in range(len(bounds) - 1):
         rows = slice(bounds[sample], bounds[sample + 1])
         own, seen = ascending[rows], view[rows]
-        view_numbers(own, own, scores[rows], seen)
-        traits[sample, UNIMODAL] = _is_unimodal(own)
         if len(counts) and counts[rows.start]:
-            _set_labels_apart(own, counts[rows], is_category, seen, traits[sample])
+            _view_labels(own, counts[rows], is_category, seen, traits[sample])
+        if not traits[sample, HAS_LABELS]:
+            view_numbers(own, own, scores[rows], seen)
+            traits[sample, UNIMODAL] = _is_unimodal(own)
     for place in range(len(order)):
         by_row[0, order[place]], by_row[1, order[place]] = view[place], scores[place]
 
 
 @inlined
-def _set_labels_apart(
+def _view_labels(
     ascending: Floats, counts: Integers, is_category: bool, view: Floats, traits: Flags
 ) -> None:
-    """Shrink each category or atom almost to a point, far from the rest."""
-    n, levels, total = len(view), 0, 0
+    """Shrink each category or atom almost to a point, far from the other rows, if there is any."""
+    n, levels, total, largest = len(view), 0, 0, 0
     while total < n:
-        total, levels = total + counts[levels], levels + 1
+        total, largest, levels = total + counts[levels], max(largest, counts[levels]), levels + 1
     least = 1.0 if is_category or levels <= FEW_LEVELS else max(ATOM_SHARE * n, ATOM_ROWS)
-    first, offset, labelled = 0, 0.0, 0
+    traits[MANY_TIES], traits[HAS_LABELS] = 2 * levels <= n, largest >= least
+    if largest < least:
+        return
+    others, first, kept = np.empty(n), 0, 0
     for level in range(levels):
-        last = first + counts[level] - 1
-        if counts[level] >= least:
-            width = ascending[last] - ascending[first] or 1.0
-            for place in range(first, last + 1):
-                within = (ascending[place] - ascending[first]) / width * TIE_BREAK
-                view[place] = offset + CATEGORY_SPACING + within
-            offset, labelled = offset + 2 * CATEGORY_SPACING, labelled + counts[level]
-        elif offset:
-            for place in range(first, last + 1):
-                view[place] += offset
-        first = last + 1
-    traits[HAS_LABELS], traits[ONLY_LABELS] = (
-        labelled > 0,
-        labelled > 0 and n - labelled < ATOM_ROWS,
-    )
-    traits[MANY_TIES] = 2 * levels <= n
+        for place in range(first, first + counts[level] if counts[level] < least else first):
+            others[kept], kept = ascending[place], kept + 1
+        first += counts[level]
+    traits[ONLY_LABELS], seen, bounds = kept < ATOM_ROWS, np.empty(kept), np.zeros(2, np.int64)
+    bounds[1] = kept
+    if kept:
+        view_numbers(others[:kept], others[:kept], scores_by_rank(bounds), seen)
+
+    first, kept, offset = 0, 0, 0.0
+    for level in range(levels):
+        low, high = ascending[first], ascending[first + counts[level] - 1]
+        for place in range(first, first + counts[level]):
+            if counts[level] < least:
+                view[place], kept = offset + seen[kept], kept + 1
+            else:
+                within = (ascending[place] - low) / (high - low) if high > low else 0.0
+                view[place] = offset + CATEGORY_SPACING + within * TIE_BREAK
+        first += counts[level]
+        offset += 2 * CATEGORY_SPACING * (counts[level] >= least)
 
 
 @inlined

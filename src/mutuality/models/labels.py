@@ -13,7 +13,7 @@ from mutuality.kernels.ties import CATEGORY_SPACING, CATEGORY_WIDTH
 from mutuality.kernels.views import ATOM_ROWS, ATOM_SHARE, FEW_LEVELS
 
 _ROWS_PER_CELL = 8  # fewer, and the order of the values is worth more than their exact counts
-_LONE_ROWS = 0.03  # the share alone in their cell, up to which a table can simply be counted
+LONE_ROWS = 0.03  # the share alone in their cell, up to which a table can simply be counted
 
 
 class Labels(NamedTuple):
@@ -28,7 +28,7 @@ def choose_labels(sample: Sample) -> list[Labels | None]:
         return [None] * len(joint)
     if all(column.levels and is_countable(column.levels) for column in joint):
         everything = [sample.codes(axis) for axis in range(len(joint))]
-        if np.mean(tally(combine(everything, n)) == 1) <= _LONE_ROWS:
+        if np.mean(tally(combine(everything, n)) == 1) <= LONE_ROWS:
             return [Labels(codes, True) for codes in everything]
 
     def choose(in_x_and_y: int, in_condition: int, atom_share: float) -> list[Labels | None]:
@@ -52,7 +52,7 @@ def choose_labels(sample: Sample) -> list[Labels | None]:
 
 
 def is_countable(levels: Levels) -> bool:
-    return bool(np.count_nonzero(levels.counts == 1) <= _LONE_ROWS * len(levels.of_row))
+    return bool(np.count_nonzero(levels.counts == 1) <= LONE_ROWS * len(levels.of_row))
 
 
 def separated(column: Column, labels: Labels | None, rng: np.random.Generator) -> list[Column]:

@@ -2,17 +2,21 @@
 
 from dataclasses import dataclass
 
+from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
 from mutuality.data.needs import Needs
 from mutuality.data.sample import Sample
 from mutuality.estimators.auto.divergences import divergence
 from mutuality.estimators.auto.entropies import joint_entropy
+from mutuality.estimators.auto.first import first_stage
 from mutuality.estimators.auto.parts import in_parts
 from mutuality.estimators.auto.steps import find
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding, Findings
 from mutuality.kernels.averages import raise_means
 from mutuality.lazy import cached_property
-from mutuality.parallel import serial_blas
+from mutuality.models.moments import Moments
+from mutuality.parallel import Workers, serial_blas
 
 _LOWEST = 1.5  # over the root of n: about as far below zero as chance reaches
 
@@ -33,7 +37,10 @@ class Auto(Estimator):
         )
 
     def local_mutual_info(self, sample: Sample) -> Finding:
-        return self.find(sample).only()
+        return Auto.find(self, sample).only()
+
+    def shortcut(self, dataset: Dataset, batch: Batch, workers: Workers) -> Moments | None:
+        return first_stage(dataset, batch, workers)
 
     def find(self, batch: Sample) -> Findings:
         found = in_parts(find, batch)

@@ -33,13 +33,16 @@ def find(batch: Sample) -> Findings:
         if len(batch.bounds) > 2:
             return Findings.of([find(sample).only() for sample in batch.sections()])
         return Findings.of([_by_models(batch, None, math.inf)])
-    found, biases = measure_pairs(batch)
+    found, biases, least = measure_pairs(batch)
     for query in np.flatnonzero(biases >= _NOT_WORTH_A_CURVE).tolist():
         local = found.local[batch.bounds[query] : batch.bounds[query + 1]]
         seen = Finding(
             local, found.paths[query], False, found.noise[query], found.correction[query]
         )
-        local[:], found.paths[query], *rest = _by_models(batch.section(query), seen, biases[query])
+        better = _by_models(batch.section(query), seen, biases[query])
+        if least[query] > max(better.value, 0):
+            better = Finding(np.full(len(local), least[query]), "ranks", True, len(local) ** -0.5)
+        local[:], found.paths[query], *rest = better
         found.lower_bound[query], found.noise[query], found.correction[query] = rest
     return found
 
@@ -98,7 +101,7 @@ def _measure(sample: Sample, may_reshape: bool = True) -> Finding:
 def _as_pair(sample: Sample) -> tuple[Finding | None, float]:
     if not is_searchable_pair(sample):
         return None, math.inf
-    found, biases = measure_pairs(sample)
+    found, biases, _ = measure_pairs(sample)
     return found.only(), float(biases[0])
 
 

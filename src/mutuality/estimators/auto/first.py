@@ -1,0 +1,32 @@
+"""The default's first stage: moments for weak dependence, and counts for columns of few levels.
+
+Near independence, moments have noise of about 1/n, where neighbours have 1/√n.
+"""
+
+import numpy as np
+
+from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
+from mutuality.kernels.moments.bins import MOST_BINS
+from mutuality.models.labels import LONE_ROWS
+from mutuality.models.moments import WEAK, Moments, by_counts, by_moments
+from mutuality.parallel import Workers
+
+_NEGLIGIBLE = 0.03  # nats beyond the trend, which neighbours could hardly measure
+
+
+def first_stage(dataset: Dataset, batch: Batch, workers: Workers) -> Moments | None:
+    if batch.dimensions > 2:
+        return None
+    pairs = batch.columns
+    found = by_moments(dataset, pairs, workers)
+    is_open = (found.n == 0) | (found.value > WEAK) | (found.hidden > _NEGLIGIBLE)
+    found.withdraw(is_open)
+    few = np.flatnonzero(is_open & (dataset.level_counts[pairs].max(axis=1) <= MOST_BINS))
+    if len(few):
+        counted = by_counts(dataset, pairs[few], workers)
+        are_categories = dataset.is_category[pairs[few]].all(axis=1)
+        counted.withdraw((counted.lone_share > LONE_ROWS) & ~are_categories)
+        found.outcomes[few] = counted.outcomes
+        found = found._replace(local=counted.local)
+    return found

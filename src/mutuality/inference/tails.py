@@ -1,0 +1,48 @@
+"""P-values of pairs in closed form, from the same moments that estimate weak dependence."""
+
+import numpy as np
+from scipy import special
+
+from mutuality.arrays import Floats
+from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
+from mutuality.data.refine import need_refining
+from mutuality.engine.answers import Answers, stand
+from mutuality.estimators import Estimator
+from mutuality.models.moments import Moments, by_moments
+from mutuality.parallel import Workers
+
+# The trend, the shells up to each tier, and the three fine statistics.
+_WEIGHTS = np.array([0.5, 0.12, 0.1, 0.12, 0.05, 0.05, 0.06])
+_LEAST_ROWS = 50  # with fewer the tails are rough, and resampling is quick
+_SMALLEST = 1e-300
+_OVERLAP = 0.6
+
+
+def test_by_moments(
+    estimator: Estimator, dataset: Dataset, batch: Batch, answers: Answers, workers: Workers
+) -> int:
+    """Answer the queries whose tails hold, and return their number. The rest must be resampled."""
+    ready = np.flatnonzero(~need_refining(dataset, batch))
+    if not len(ready):
+        return 0
+    found = by_moments(dataset, batch.columns[ready], workers)
+    holds = stand(found, dataset, batch[ready], estimator) & (found.n >= _LEAST_ROWS)
+    answers["pvalue"][ready[holds]], answers["n"][ready[holds]] = (
+        pvalues_of(found)[holds],
+        found.n[holds],
+    )
+    return int(holds.sum())
+
+
+def pvalues_of(found: Moments) -> Floats:
+    """The weighted harmonic mean of the components' p-values (Wilson, 2019)."""
+    statistics, freedoms = found.shells
+    of_shells = special.chdtrc(freedoms.cumsum(axis=1).clip(1), statistics.cumsum(axis=1))
+    each = np.hstack([of_shells, special.ndtr(-found.fine_scores)])
+    weights = _WEIGHTS * np.hstack([freedoms > 0, np.isfinite(found.fine_scores)])
+    weights /= weights.sum(axis=1, keepdims=True).clip(_SMALLEST)
+    inverse = (weights / np.fmax(each, _SMALLEST)).sum(axis=1).clip(1)
+    # A mean of many inverses is seldom small, and this much larger than one inverse.
+    spread = _OVERLAP * special.entr(weights).sum(axis=1)
+    return np.asarray(1 / (inverse - spread * np.log(inverse)).clip(1))

@@ -1,0 +1,109 @@
+"""Pairs of a dataset's columns, by moments or by counts. `kernels/moments` has the method."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mutuality.arrays import Flags, Floats, Integers
+from mutuality.data.dataset import Dataset
+from mutuality.kernels.moments import pairs as kernels
+from mutuality.kernels.moments.bins import MOST_BINS, Binned, empty_binned
+from mutuality.kernels.moments.functions import MOST_FUNCTIONS, empty_functions
+from mutuality.kernels.moments.tables import Memo
+from mutuality.parallel import Workers
+
+WEAK = 0.05  # nats, up to which sums of squares are close to the information
+
+_VALUES_PER_STEP = 20_000_000  # between two chances to stop
+
+
+class Moments(NamedTuple):
+    """By pair. One that could not be measured has no rows."""
+
+    outcomes: Floats
+    local: Floats  # by the dataset's row, for a batch of one
+
+    @property
+    def n(self) -> Integers:
+        return self.outcomes[:, kernels.N].astype(np.int64)
+
+    @property
+    def value(self) -> Floats:
+        return self.outcomes[:, kernels.VALUE]
+
+    @property
+    def hidden(self) -> Floats:
+        """Nats beyond the trend that chance hardly explains; infinite for fine structure."""
+        return self.outcomes[:, kernels.HIDDEN]
+
+    @property
+    def stderr(self) -> Floats:
+        return self.outcomes[:, kernels.STDERR]
+
+    @property
+    def lower_bound(self) -> Flags:
+        return self.outcomes[:, kernels.IS_BOUND] > 0
+
+    @property
+    def lone_share(self) -> Floats:
+        """Of the rows, that are alone in their cell of a table of counts."""
+        return np.asarray(self.outcomes[:, kernels.LONE] / self.n.clip(1))
+
+    @property
+    def shells(self) -> tuple[Floats, Floats]:
+        """Their χ² statistics and degrees of freedom, as (pair, tier)."""
+        outcomes = self.outcomes
+        return outcomes[:, kernels.SHELLS : kernels.FREEDOMS], outcomes[
+            :, kernels.FREEDOMS : kernels.FINE
+        ]
+
+    @property
+    def fine_scores(self) -> Floats:
+        """As (pair, statistic). NaN where the shells leave nothing finer to look at."""
+        return self.outcomes[:, kernels.FINE :]
+
+    def withdraw(self, pairs: Flags) -> None:
+        self.outcomes[pairs, kernels.N] = 0
+
+    def details(self) -> tuple[str, bool, float, float]:
+        """For a batch of one, the fields of a `Finding` after its pointwise values."""
+        outcome = self.outcomes[0].tolist()
+        path = "counts" if outcome[kernels.IS_COUNTED] else "moments"
+        doubted = max(outcome[kernels.DOUBTED], 0.0) / 2
+        return path, bool(outcome[kernels.IS_BOUND]), outcome[kernels.NOISE], doubted
+
+
+def by_moments(dataset: Dataset, pairs: Integers, workers: Workers) -> Moments:
+    bins = min(max(math.isqrt(dataset.n) + 1, MOST_FUNCTIONS), MOST_BINS)
+    functions = empty_functions(len(dataset.names) + 2, bins)
+
+    def measure(columns: kernels.Columns, part: Integers, binned: Binned, *rest: object) -> None:
+        kernels.measure_pairs(columns, part, binned, functions, *rest)  # type: ignore[arg-type]
+
+    return _in_steps(measure, dataset, pairs, workers)
+
+
+def by_counts(dataset: Dataset, pairs: Integers, workers: Workers) -> Moments:
+    return _in_steps(kernels.count_pairs, dataset, pairs, workers)
+
+
+def _in_steps(
+    kernel: Callable[..., None], dataset: Dataset, pairs: Integers, workers: Workers
+) -> Moments:
+    n, step = dataset.n, max(_VALUES_PER_STEP // dataset.n, 1)
+    columns = kernels.Columns(
+        dataset.order, dataset.ascending, dataset.present, dataset.codes, dataset.is_category
+    )
+    binned, memo = (
+        empty_binned(len(dataset.names) + 2, n),
+        Memo(np.empty(n + 1), np.zeros(n + 1, np.int64)),
+    )
+    outcomes, local = np.zeros((len(pairs), kernels.WIDTH)), np.empty(n * (len(pairs) == 1))
+    outcomes[:, kernels.FINE :] = np.nan
+    for start in range(0, len(pairs), step):
+        workers.require_running()
+        part = slice(start, start + step)
+        kernel(columns, pairs[part], binned, memo, outcomes[part], local)
+    return Moments(outcomes, local)
