@@ -16,7 +16,7 @@ from mutuality.parallel import Workers
 _WEIGHTS = np.array([0.5, 0.12, 0.1, 0.12, 0.05, 0.05, 0.06])
 _LEAST_ROWS = 50  # with fewer the tails are rough, and resampling is quick
 _SMALLEST = 1e-300
-_OVERLAP = 0.6
+_OVERLAP = 0.6  # of the correction for independent components, as the shells contain each other
 
 
 def test_by_moments(
@@ -28,10 +28,9 @@ def test_by_moments(
         return 0
     found = by_moments(dataset, batch.columns[ready], workers)
     holds = stand(found, dataset, batch[ready], estimator) & (found.n >= _LEAST_ROWS)
-    answers["pvalue"][ready[holds]], answers["n"][ready[holds]] = (
-        pvalues_of(found)[holds],
-        found.n[holds],
-    )
+    holds &= found.shells[1].any(axis=1)  # two categories of many levels have none
+    answers["pvalue"][ready[holds]] = pvalues_of(found)[holds]
+    answers["n"][ready[holds]] = found.n[holds]
     return int(holds.sum())
 
 

@@ -84,16 +84,22 @@ def measure_pairs(
             first, second = second, first
         x = _with_functions(columns, first, second, binned, functions, 0, ends)
         y = _with_functions(columns, second, first, binned, functions, 1, ends)
+        if columns.is_category[second] and functions.number[y] > functions.number[x]:
+            first, second, x, y = second, first, y, x
         if not (functions.number[x] and functions.number[y]):
             continue
         n, outcome, is_category = binned.n[x], outcomes[pair], columns.is_category[first]
         of_x, of_y = binned.sizes[x, : binned.bins[x]], binned.sizes[y, : binned.bins[y]]
         count_rows(binned, x, y, table)
-        if columns.is_category[second]:
-            _of_categories(table, binned, x, y, memo, outcome, pointwise)
-        else:
+        has_shells = functions.number[y] <= LANES
+        if has_shells:
             correlate(table, len(of_x), len(of_y), functions, x, y, sums)
             sum_shells(sums, n, functions, x, y, is_category, shells)
+        if columns.is_category[second]:
+            _of_categories(table, binned, x, y, memo, outcome, pointwise)
+            if has_shells:
+                _as_one_shell(shells, functions.number[x] * functions.number[y], outcome)
+        else:
             is_curved = _add_up(shells, n, shares, outcome)
             is_small = (len(of_x) - 1) * (len(of_y) - 1) <= _SMALL_TABLE
             is_rare = max(functions.kurtosis[x, 0], functions.kurtosis[y, 0]) > _RARE
@@ -168,17 +174,24 @@ def _count(
 def _of_categories(
     table: Codes, binned: Binned, x: int, y: int, memo: Memo, outcome: Floats, pointwise: Floats
 ) -> None:
-    """The whole table is one shell. If it is large, it counts only by what it has beyond chance."""
+    """A large table counts only by what it has beyond chance."""
     _count(table, binned, x, y, memo, outcome, pointwise)
     n, freedom = binned.n[x], (binned.bins[x] - 1.0) * (binned.bins[y] - 1.0)
     statistic = max(freedom + 2 * n * outcome[VALUE], 0.0)
-    outcome[SHELLS], outcome[FREEDOMS] = statistic, freedom
     if freedom > _SMALL_TABLE and not outcome[IS_BOUND]:
         share = _share_beyond_chance(statistic, freedom, _CHANCE)
         outcome[VALUE] *= share
         for row in range(binned.bins[x] if len(pointwise) else 0):
             for column in range(binned.bins[y]):
                 pointwise[row, column] *= share
+
+
+@inlined
+def _as_one_shell(shells: Floats, freedom: int, outcome: Floats) -> None:
+    """No function of a category is wavier than another."""
+    outcome[SHELLS] = outcome[FREEDOMS] = freedom
+    for tier in range(TIERS):
+        outcome[SHELLS] += shells[STATISTIC, tier] - shells[FREEDOM, tier] + shells[UNCOUNTED, tier]
 
 
 @inlined
