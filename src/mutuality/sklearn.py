@@ -10,7 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from mutuality.analyses.matrix import rank_features
-from mutuality.analyses.selection import Criterion, select_features
+from mutuality.analyses.search import Criterion
+from mutuality.analyses.selection import select_features
 from mutuality.arrays import Flags, Floats
 from mutuality.data.containers import require_size, split_columns
 from mutuality.data.text import Label

@@ -81,8 +81,12 @@ def _of_numbers(levels: Levels, columns: int) -> _ByTier:
 
 
 def _of_labels(levels: Levels) -> _ByTier:
-    """With many categories, several share a flag."""
-    flag_of = np.argsort(np.argsort(-levels.counts, kind="stable")) % _MOST_FLAGS
-    shares = np.bincount(flag_of, levels.counts) / len(levels.of_row)
-    flags = [(flag_of == flag) - share for flag, share in enumerate(shares)][len(shares) == 2 :]
+    flags = flags_of(levels.counts)
     return {Tier.RAW: flags, Tier.TREND: flags}
+
+
+def flags_of(counts: Integers) -> list[Floats]:
+    """By level, and centred. With many categories, several share a flag."""
+    flag_of = np.argsort(np.argsort(-counts, kind="stable")) % _MOST_FLAGS
+    shares = np.bincount(flag_of, counts) / max(counts.sum(), 1)
+    return [(flag_of == flag) - share for flag, share in enumerate(shares)][len(shares) == 2 :]

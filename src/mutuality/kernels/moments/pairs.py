@@ -10,7 +10,13 @@ from mutuality.kernels.jit import inlined, kernel
 from mutuality.kernels.lanes import LANES
 from mutuality.kernels.moments.bins import MOST_BINS, Binned, cut
 from mutuality.kernels.moments.fine import along_order, standard_score, within_cells
-from mutuality.kernels.moments.functions import MOST_FUNCTIONS, TIERS, Functions, make_functions
+from mutuality.kernels.moments.functions import (
+    MOST_FUNCTIONS,
+    OF_NUMBERS,
+    TIERS,
+    Functions,
+    make_functions,
+)
 from mutuality.kernels.moments.shells import (
     FREEDOM,
     STATISTIC,
@@ -91,7 +97,7 @@ def measure_pairs(
         n, outcome, is_category = binned.n[x], outcomes[pair], columns.is_category[first]
         of_x, of_y = binned.sizes[x, : binned.bins[x]], binned.sizes[y, : binned.bins[y]]
         count_rows(binned, x, y, table)
-        has_shells = functions.number[y] <= LANES
+        has_shells = functions.number[y] <= OF_NUMBERS
         if has_shells:
             correlate(table, len(of_x), len(of_y), functions, x, y, sums)
             sum_shells(sums, n, functions, x, y, is_category, shells)

@@ -1,0 +1,231 @@
+"""Screens many candidates for what they add about one target, given one condition.
+
+Functions of the condition are regressed out of both sides, and the products of the residuals are
+summed: over all rows, weighted along the condition, and within cells of it. Each sum is scaled by
+its own spread, as in Shah and Peters' (2020) generalised covariance measure.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, spatial, special
+
+from mutuality.arrays import Codes, Flags, Floats, Integers
+from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
+from mutuality.data.needs import Needs
+from mutuality.data.prepare import prepare
+from mutuality.engine.answers import Answers, blank_answers
+from mutuality.inference.functions import Functions, Tier, flags_of, functions_of
+from mutuality.kernels.bases import cosines
+from mutuality.kernels.scores import normal_quantiles
+from mutuality.models.cells import halve
+from mutuality.parallel import Workers
+from mutuality.progress import Tick
+
+_ROWS_PER_FUNCTION = 8  # of the condition, and rows to a bin of a candidate
+_ROWS_PER_CELL, _MOST_CELLS = 40, 32
+_MOST_WEIGHTS, _MOST_TRENDS = 32, 3  # functions of the condition and the target that interact
+_NOTHING_LEFT = 1e-6  # of a function's variance
+_NEIGHBOURS = 24
+_STEPS = 4096  # to which ranks are rounded
+
+
+class _Component(NamedTuple):
+    weight: float
+    functions: int | None  # how many of a number's it uses, or all
+    probes: slice
+
+
+class Screen:
+    """A task for the engine. Its values are evidence in nats a row, which only serves to rank."""
+
+    def __init__(self, dataset: Dataset, y_size: int, workers: Workers) -> None:
+        """`dataset` holds the target's columns, then the condition's."""
+        columns = np.arange(len(dataset.names))
+        rows = dataset.rows(dataset.complete_rows(columns.tolist()))
+        dataset = dataset.on_rows(columns, rows)
+        varied = np.flatnonzero(dataset.level_counts > 1)
+        if not (is_target := varied < y_size).any():
+            raise ValueError(f"{dataset.names[0]} does not vary on the rows that are left")
+        query = Batch.of([], varied[is_target], varied[~is_target])
+        sample = prepare(dataset, query, Needs(min_rows=2, reads="both"), workers)
+        self._rows = rows[sample.rows]
+        target = functions_of(sample, sample.axes[1])
+        condition = Functions(np.empty((0, sample.n)), np.empty(0, np.int64))
+        if sample.given:
+            condition = functions_of(sample, sample.axes[2])
+        cells = _cells(condition.of(Tier.TREND), sample.n)
+        means, slopes = _local_fit(target.of(Tier.TREND)[:_MOST_TRENDS], condition.of(Tier.TREND))
+        self._basis = _basis(condition, cells, means)
+
+        trends = self._residuals(target.of(Tier.TREND))
+        curves = _orthonormal(self._residuals(target.of(Tier.TREND, Tier.BEND, Tier.WAVES)))
+        self._trends = _orthonormal(trends)[::-1][:_MOST_TRENDS]
+        weights = condition.of(Tier.TREND, Tier.BEND, Tier.PRODUCTS)[:_MOST_WEIGHTS]
+        flags = np.eye(cells.max() + 1)[:, cells]
+        groups = [
+            (0.45, 1, _orthonormal(trends)),
+            (0.15, None, curves),
+            (0.1, 2, self._weighted(condition.of(Tier.TREND)[:_MOST_WEIGHTS])),
+            (0.05, 2, self._weighted(weights)),
+            (0.1, 1, self._weighted(slopes[:_MOST_WEIGHTS])),
+            (0.1, 1, (flags[:, None] * self._trends).reshape(-1, sample.n)),
+        ]
+        ends = np.cumsum([0, *(len(group[2]) for group in groups)])
+        self._probes = np.vstack([group[2] for group in groups])
+        self._components = [
+            _Component(*group[:2], slice(*ends[place : place + 2]))
+            for place, group in enumerate(groups)
+        ]
+
+    def __call__(self, dataset: Dataset, batch: Batch, workers: Workers, tick: Tick) -> Answers:
+        answers, columns = blank_answers(len(batch)), batch.columns[:, 0]
+        codes = dataset.codes[columns].take(self._rows, axis=1)
+        numbers = np.flatnonzero(~dataset.is_category[columns])
+        if len(numbers):
+            steps = _midranks(codes[numbers])
+            bins = steps * (len(self._rows) // _ROWS_PER_FUNCTION + 1) // _STEPS
+            answers[numbers] = self._measure(_of_ranks().take(steps, axis=1), bins, False)
+        for place in np.flatnonzero(dataset.is_category[columns]).tolist():
+            own = codes[place : place + 1].astype(np.int64)
+            counts = np.bincount(own[own >= 0], minlength=1)
+            answers[place] = self._measure(np.array(flags_of(counts)).take(own, axis=1), own, True)
+        tick(len(batch))
+        return answers
+
+    def _residuals(self, functions: Floats) -> Floats:
+        flat = functions.reshape(-1, functions.shape[-1])
+        return np.asarray(flat - flat @ self._basis.T @ self._basis).reshape(functions.shape)
+
+    def _weighted(self, weights: Floats) -> Floats:
+        products = (weights[:, None] * self._trends).reshape(-1, len(self._rows))
+        return _orthonormal(products)
+
+    def _measure(self, functions: Floats, bins: Integers, are_flags: bool) -> Answers:
+        """`functions` is (function, candidate, row), and `bins` is negative at gaps."""
+        present = bins >= 0
+        rows = present.sum(axis=1)
+        if not present.all():  # a gap gets the mean
+            means = (functions * present).sum(axis=2, keepdims=True) / rows.clip(1)[:, None]
+            functions = (functions - means) * present
+        functions = _in_turn(self._residuals(functions) * present)
+        # The spread that the products show, or that independent residuals would if that is more.
+        squares, probed = functions**2, self._probes.T**2
+        usual = squares.sum(axis=2, keepdims=True) * (present @ probed) / rows.clip(1)[:, None]
+        variances = np.maximum(squares @ probed, usual) * len(self._rows) / self._freedom
+        scores = (functions @ self._probes.T) ** 2 / variances.clip(_NOTHING_LEFT**2)
+
+        parts = [
+            np.s_[: None if are_flags else one.functions, :, one.probes] for one in self._components
+        ]
+        statistics = [scores[part].sum(axis=(0, 2)) for part in parts]
+        freedoms = [(variances[part] > _NOTHING_LEFT**2).sum(axis=(0, 2)) for part in parts]
+        fine = _between_bins(self._trends, bins, present)
+        weights = np.array([*(one.weight for one in self._components), 0.05])
+        answers = _combined(
+            np.array([*statistics, fine[0]]), np.array([*freedoms, fine[1]]), weights
+        )
+        answers["value"] /= len(self._rows)
+        answers["n"] = rows
+        return answers
+
+    @property
+    def _freedom(self) -> int:
+        return max(len(self._rows) - len(self._basis), 1)
+
+
+def _midranks(codes: Codes) -> Integers:
+    """In steps, as (candidate, row), and -1 at a gap."""
+    width = int(codes.max()) + 2
+    slots = codes + (1 + width * np.arange(len(codes)))[:, None]
+    counts = np.bincount(slots.ravel(), minlength=len(codes) * width).reshape(-1, width)
+    counts[:, 0] = 0
+    ends = counts.cumsum(axis=1)
+    steps = (2 * ends - counts) * (_STEPS // 2) // ends[:, -1:].clip(1)
+    steps[:, 0] = -1
+    return np.asarray(steps.take(slots))
+
+
+@cache
+def _of_ranks() -> Floats:
+    ranks = (np.arange(_STEPS) + 0.5) / _STEPS
+    scores = normal_quantiles(ranks)
+    return np.array([scores, scores**2, *cosines(ranks, range(3, 5))])
+
+
+def _cells(points: Floats, n: int) -> Integers:
+    cells = np.zeros(n, np.int64)
+    if not len(points):
+        return cells
+    # Rows that tie on the axis of a cut are parted by the other axes.
+    apart = points + 1e-3 * points.mean(axis=0)
+    return halve(cells, apart, max(_ROWS_PER_CELL, n // _MOST_CELLS))
+
+
+def _local_fit(trends: Floats, points: Floats) -> tuple[Floats, Floats]:
+    """The target's mean among each row's neighbours in the condition, and its slopes there."""
+    if not len(points):
+        return points, points
+    n, axes = points.shape[1], points[:_MOST_WEIGHTS]
+    near = spatial.KDTree(axes.T).query(axes.T, min(_NEIGHBOURS + 1, n))[1]
+    is_other = near != np.arange(n)[:, None]
+    shares = is_other / is_other.sum(axis=1, keepdims=True)
+    values = trends.take(near, axis=1)
+    means = (values * shares).sum(axis=2)
+    slopes = np.einsum(
+        "trk,ark->tar", (values - means[..., None]) * shares, axes.take(near, axis=1)
+    )
+    return means, slopes.reshape(-1, n)
+
+
+def _basis(condition: Functions, cells: Integers, means: Floats) -> Floats:
+    """Orthonormal functions of the condition, as many as the rows can bear."""
+    tiers = (Tier.TREND, Tier.BEND, Tier.RAW, Tier.PRODUCTS, Tier.WAVES, Tier.RIPPLES)
+    functions = np.vstack([condition.of(tier) for tier in tiers])
+    most = max(len(cells) // _ROWS_PER_FUNCTION, len(condition.of(Tier.TREND)))
+    return _orthonormal(np.vstack([np.eye(cells.max() + 1)[:, cells], means, functions[:most]]))
+
+
+def _orthonormal(functions: Floats) -> Floats:
+    """With the same span, from the least to the most prominent."""
+    variances, directions = np.linalg.eigh(functions @ functions.T)
+    kept = variances > _NOTHING_LEFT * functions.shape[1]
+    return np.asarray((directions[:, kept] / np.sqrt(variances[kept])).T @ functions)
+
+
+def _in_turn(functions: Floats) -> Floats:
+    """Make each candidate's functions orthonormal, by Gram and Schmidt. A spent one becomes 0."""
+    for place in range(len(functions)):
+        function, earlier = functions[place], functions[:place]
+        function -= np.einsum("fc,fcr->cr", np.einsum("fcr,cr->fc", earlier, function), earlier)
+        squares = np.einsum("cr,cr->c", function, function)[:, None]
+        function *= (squares > _NOTHING_LEFT * function.shape[1]) / np.sqrt(squares + _NOTHING_LEFT)
+    return functions
+
+
+def _between_bins(trends: Floats, bins: Integers, present: Flags) -> tuple[Floats, Floats]:
+    """A χ² for how alike the target's residuals are within a bin, and its degrees of freedom."""
+    (count, n), width = bins.shape, bins.max() + 2
+    slots = (bins.clip(0) + width * np.arange(count)[:, None]).T.ravel()
+    entries = present.T.ravel().astype(float), slots, count * np.arange(n + 1)
+    powers = np.vstack([np.ones(n), trends, trends**2, trends**4]).T
+    sums = (sparse.csc_array(entries, (count * width, n)) @ powers).reshape(count, width, -1)
+    sizes, (first, second, fourth) = sums[..., :1], np.split(sums[..., 1:], 3, axis=2)
+    excess = ((first**2 - second) / sizes.clip(1)).sum(axis=(1, 2))
+    variance = 2 * ((second**2 - fourth) / sizes.clip(1) ** 2).sum(axis=(1, 2))
+    freedom = (sizes > 1).sum(axis=(1, 2)) * len(trends)
+    return freedom + excess * np.sqrt(2 * freedom / variance.clip(1e-30)), freedom
+
+
+def _combined(statistics: Floats, freedoms: Floats, weights: Floats) -> Answers:
+    """From (component, candidate): the weighted Bonferroni p-value, and the most evidence."""
+    answers, ratios = blank_answers(statistics.shape[1]), statistics / freedoms.clip(1)
+    shares = weights[:, None] * (freedoms > 0)
+    shares /= shares.sum(axis=0).clip(1e-12)
+    tails = np.where(freedoms > 0, special.chdtrc(freedoms.clip(1), statistics.clip(0)), 1.0)
+    answers["pvalue"] = (tails / shares.clip(1e-12)).min(axis=0).clip(max=1)
+    # The log of a tail that may be too small to store, by Chernoff's bound.
+    answers["value"] = (freedoms * (ratios.clip(1) - 1 - np.log(ratios.clip(1))) / 2).max(axis=0)
+    return answers
