@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 import mutuality as mu
 from mutuality.estimators import BY_NAME, KSG
@@ -29,5 +30,7 @@ def _jobs() -> Iterator[Callable[[], object]]:
     yield partial(mu.mutual_info, x > 0, y > 0)
     yield partial(mu.entropy, x.round(1))
     yield partial(mu.pairwise, {"x": x, "y": y, "z": z}, test=True, progress=False)
+    yield lambda: mu.pairwise(sparse.csc_array(np.c_[x, y].clip(0)), progress=False).to_dict()
+    yield lambda: mu.mutual_info(x > 0, y > 0).strength
     yield partial(mu.transfer_entropy, x, y, theiler=2, test=True, n_resamples=9)
     yield partial(mu.lagged_mutual_info, x, y, lags=1, theiler=2, progress=False)

@@ -7,6 +7,8 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+_MOST_LISTED = 30
+
 
 def require_integer(name: str, value: object, *, at_least: int, at_most: float = math.inf) -> None:
     if isinstance(value, bool) or not isinstance(value, (int, Integral)):
@@ -37,10 +39,16 @@ def require_share(name: str, value: float) -> None:
 
 def require_choice(name: str, value: object, choices: Collection[object]) -> None:
     if value not in tuple(choices):
-        listed = ", ".join(map(repr, choices))
+        known = listed(list(map(repr, choices)))
         raise ValueError(
-            f"{name} must be one of {listed}, not {value!r}.{suggestion(value, choices)}"
+            f"{name} must be one of {known}, not {value!r}.{suggestion(value, choices)}"
         )
+
+
+def listed(names: list[str]) -> str:
+    """For a message, which the thousands of genes in a table must not swamp."""
+    more = len(names) - _MOST_LISTED
+    return ", ".join(names[:_MOST_LISTED]) + f" and {more:,} more" * (more > 0)
 
 
 def import_extra(module: str, extra: str) -> Any:
@@ -56,5 +64,5 @@ def suggestion(typed: object, choices: Collection[object]) -> str:
     """A sentence naming the choices nearest to what was typed, or nothing."""
     by_lower_case = {str(choice).lower(): choice for choice in choices}
     nearest = difflib.get_close_matches(str(typed).lower(), by_lower_case)
-    listed = " or ".join(repr(by_lower_case[match]) for match in nearest)
-    return f" Did you mean {listed}?" if nearest else ""
+    either = " or ".join(repr(by_lower_case[match]) for match in nearest)
+    return f" Did you mean {either}?" if nearest else ""

@@ -1,18 +1,19 @@
 """Drop-in replacements for scikit-learn's mutual information scores, and a feature selector."""
 
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from mutuality.analyses.matrix import rank_features
 from mutuality.analyses.selection import Criterion, select_features
 from mutuality.arrays import Flags, Floats
-from mutuality.data.containers import require_size, split_columns
+from mutuality.data.annotated import annotation_names, annotations, is_annotated, measurements
+from mutuality.data.containers import split_as_stored, split_columns
+from mutuality.data.packed import Packed, is_sparse
 from mutuality.data.text import Label
 from mutuality.data.values import as_floats, is_missing
 from mutuality.estimators import KSG, Counts, Estimator
@@ -32,8 +33,6 @@ if TYPE_CHECKING:
 
 __all__ = ["MutualInfoSelector", "mutual_info_classif", "mutual_info_regression"]
 
-_DENSE_VALUES = 2e7  # of a sparse matrix that are unpacked at a time
-
 
 def mutual_info_regression(
     X: Any,
@@ -48,8 +47,8 @@ def mutual_info_regression(
     """Each feature's information about a numeric target, in nats and never negative.
 
     Args:
-        X: Dense, sparse or a data frame. It may have gaps and text.
-        y: The target: numbers, or text that spells them.
+        X: Dense, sparse, a data frame or AnnData. It may have gaps and text.
+        y: The target: numbers, or text that spells them. With AnnData, also a name in `obs`.
         discrete_features: Which numbers are only labels: True for all, a mask, or indices.
             Counts and other tied numbers need no flag.
         n_neighbors: None uses the default estimator. A number uses scikit-learn's: KSG on
@@ -58,7 +57,7 @@ def mutual_info_regression(
         random_state: None gives the same scores every time.
         n_jobs: The most threads to use. None uses every core.
     """
-    return _scores(X, y, False, discrete_features, n_neighbors, random_state, n_jobs)
+    return _scores(*_plain(X, y), False, discrete_features, n_neighbors, random_state, n_jobs)
 
 
 def mutual_info_classif(
@@ -72,6 +71,7 @@ def mutual_info_classif(
     n_jobs: int | None = None,
 ) -> Floats:
     """The same as `mutual_info_regression`, for a target that holds classes."""
+    X, y = _plain(X, y)  # noqa: N806
     if (classes := np.asarray(y)).dtype.kind == "f":
         check_classification_targets(classes[~np.isnan(classes)])
     return _scores(X, y, True, discrete_features, n_neighbors, random_state, n_jobs)
@@ -92,27 +92,26 @@ def _scores(
         raise ValueError(f"X is empty: its shape is {np.shape(X)}")
     if not (n_neighbors is None or (isinstance(n_neighbors, Integral) and n_neighbors >= 1)):
         raise ValueError(f"n_neighbors must be None or a whole number from 1, not {n_neighbors!r}")
-    is_sparse, count = sparse.issparse(X), np.shape(X)[1]
+    count = np.shape(X)[1]
     declared = set(_labels(discrete, count))
-    if is_sparse and n_neighbors and isinstance(discrete, str):  # as in scikit-learn
+    if is_sparse(X) and n_neighbors and isinstance(discrete, str):  # as in scikit-learn
         declared = set(range(count))
     target = _columns(y)[0] if has_classes else _numeric_target(y)
     settings: dict[str, Any] = _shared(random_state, n_jobs) | {"serial": False}
     if n_neighbors:  # scikit-learn counts every row
         settings["duplicates"] = "keep"
     scores, problems = np.empty(count), []
-    for part in _parts(X, declared):
-        tables: dict[str | Estimator, dict[int, Any]] = {}
-        for place, cells in part.items():
-            estimator = _estimator(n_neighbors, has_classes and place in declared)
-            tables.setdefault(estimator, {})[place] = cells
-        for estimator, table in tables.items():
-            labels: list[Any] = ["target"] * has_classes + list(declared & table.keys())
-            found = rank_features(
-                table, {"target": target}, categorical=labels, estimator=estimator, **settings
-            )
-            problems += [reason for reason in found.reasons if reason]
-            scores[found.features] = np.nan_to_num(found.values).clip(0)
+    tables: dict[str | Estimator, dict[int, Any]] = {}
+    for place, cells in enumerate(_features(X, declared)):
+        estimator = _estimator(n_neighbors, has_classes and place in declared)
+        tables.setdefault(estimator, {})[place] = cells
+    for estimator, table in tables.items():
+        labels: list[Any] = ["target"] * has_classes + list(declared & table.keys())
+        found = rank_features(
+            table, {"target": target}, categorical=labels, estimator=estimator, **settings
+        )
+        problems += [reason for reason in found.reasons if reason]
+        scores[found.features] = np.nan_to_num(found.values).clip(0)
     if len(problems) == count:
         raise ValueError(problems[0])
     for problem in problems:
@@ -127,15 +126,15 @@ def _estimator(n_neighbors: int | None, are_both_labels: bool) -> str | Estimato
     return Counts(correction="none") if are_both_labels else KSG(k=n_neighbors, scale="std")
 
 
-def _parts(X: Any, declared: Collection[int]) -> Iterator[dict[int, Any]]:
-    """The columns by their places, a few at a time if they have to be unpacked."""
-    if not sparse.issparse(X):
-        yield dict(enumerate(_features(X, declared)))
-        return
-    columns = cast(Any, X).tocsc()
-    step = max(int(_DENSE_VALUES / columns.shape[0]), 1)
-    for start in range(0, columns.shape[1], step):
-        yield dict(enumerate(columns[:, start : start + step].T.toarray(), start))
+def _plain(X: Any, y: Any) -> tuple[Any, Any]:
+    """AnnData's matrix, and the column of its `obs` or the variable that `y` may name."""
+    if not is_annotated(X):
+        return X, y
+    if isinstance(y, str):
+        beside, places = annotations(X, [y], X.var_names), np.flatnonzero(X.var_names == y)
+        require_choice("y", y, [*annotation_names(X), *X.var_names])
+        y = beside[y] if beside else _columns(measurements(X, "X")[:, places[:1]])[0]
+    return measurements(X, "X"), y
 
 
 class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -165,14 +164,17 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.discrete_target, self.random_state, self.n_jobs = discrete_target, random_state, n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
+        variables = np.array(X.var_names, object) if is_annotated(X) else None
+        X, y = _plain(X, y)  # noqa: N806
         if hasattr(X, "columns") and y is not None:  # it may hold text, dates and categoricals
             validate_data(self, X, y, skip_check_array=True)
         else:
             checks = {"ensure_all_finite": "allow-nan", "ensure_min_samples": 5}
             X, y = validate_data(self, X, y, accept_sparse="csc", **checks)  # noqa: N806
-        require_size(X.shape[0], X.shape[1], "X")
         declared = _labels(self.discrete_features, X.shape[1])
-        columns = _features(X.toarray() if hasattr(X, "toarray") else X, declared)
+        columns = _features(X, set(declared))
+        if variables is not None and len(set(variables)) == len(variables):
+            self.feature_names_in_ = variables
         names = list(getattr(self, "feature_names_in_", range(len(columns))))
         labels = [names[place] for place in declared] + ["the target"] * self.discrete_target
         self.selection_ = select_features(
@@ -186,6 +188,16 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             **_shared(self.random_state, self.n_jobs),
         )
         return self
+
+    def transform(self, X: Any) -> Any:
+        """Only the picked features. Of AnnData, those of its X."""
+        if not is_annotated(X):
+            return super().transform(X)
+        support = self.get_support()
+        fitted = getattr(self, "feature_names_in_", X.var_names)
+        if X.shape[1] != len(support) or list(fitted) != list(X.var_names):
+            raise ValueError("X must have the var_names that the selector was fitted on")
+        return measurements(X, "X")[:, support]
 
     def _get_support_mask(self) -> Flags:
         check_is_fitted(self)
@@ -203,8 +215,10 @@ def _columns(X: Any) -> list[Any]:
 
 def _features(X: Any, declared: Collection[int]) -> list[Any]:
     """As in scikit-learn, text that spells numbers is numbers, unless it is declared labels."""
-    columns = _columns(X)
+    columns = [cells for _, cells in split_as_stored(X, "X")[0]]
     for place, cells in enumerate(columns):
+        if isinstance(cells, Packed):
+            continue
         is_categorical = cells.dtype.kind == "O" and Label in map(type, cells)
         if place not in declared and not is_categorical:
             columns[place] = _spelt_numbers(cells)

@@ -22,14 +22,16 @@ from mutuality.data.refine import refine
 from mutuality.data.tables import library_of
 from mutuality.data.variables import Categorical, NanPolicy, Role, named
 from mutuality.engine.answers import estimate
+from mutuality.engine.descriptions import Descriptions, describe
 from mutuality.engine.running import Execution, run
 from mutuality.estimators import Estimator, resolve
 from mutuality.inference.nulls import Shifts
 from mutuality.inference.reestimation import Reestimation
 from mutuality.inference.setting import set_up
 from mutuality.parallel import Workers, serial_blas
-from mutuality.progress import progress_bar
+from mutuality.progress import progress_bar, unwatched
 from mutuality.results.series import LagScan
+from mutuality.results.store import Store
 from mutuality.settings import require_integer, require_number
 
 # One less than a multiple of 20 gives the level exactly.
@@ -105,18 +107,14 @@ def lagged_mutual_info(
         answers = run(partial(estimate, method), scan.dataset, scan.batch, execution, "Estimating")
     for place in np.flatnonzero(answers["n"] == 0):
         raise ValueError(f"at lag {wanted[place]}: {answers['reason'][place]}")
+    store = Store(len(answers), base, scan.describe)
+    store.put(np.arange(len(answers)), answers)
     return LagScan(
         base=float(base),
         estimator=method.name,
         notes=notes_on(*nearest),
         _library=library_of(x),
-        values=answers["value"] / math.log(base),
-        stderr=answers["stderr"] / math.log(base),
-        n=answers["n"].astype(np.int64),
-        lower_bound=answers["lower_bound"].copy(),
-        reasons=answers["reason"].copy(),
-        pvalues=None,
-        qvalues=None,
+        _store=store,
         lags=scan.lags,
         theiler=window,
         _find_threshold=scan.threshold,
@@ -147,6 +145,10 @@ class _Scan:
             return refine(self.dataset, self.batch[query : query + 1], needs, name, workers)
         except ValueError as error:
             raise ValueError(f"at lag {self.lags[query]}: {error}") from None
+
+    def describe(self, places: Integers, with_trend: bool) -> Descriptions:
+        queries = self.batch[places]
+        return describe(self.estimator, with_trend, self.dataset, queries, Workers(1), unwatched)
 
     def threshold(self) -> float:
         """In nats, from the highest value of whole scans in which one series is shifted."""

@@ -2,13 +2,15 @@
 
 import dataclasses
 import math
+from collections.abc import Iterator
 from functools import partial
+from itertools import tee
 from typing import Any
 
 import numpy as np
 
-from mutuality.analyses.pairs import matrix_of, require_matrix, smallest_pvalue, tiles
-from mutuality.arrays import Integers
+from mutuality.analyses.pairs import matrix_of, require_matrix, smallest_pvalue, tile_shape
+from mutuality.arrays import Floats, Integers
 from mutuality.data.angles import Period
 from mutuality.data.batch import Batch
 from mutuality.data.handling import Duplicates, Rng, Serial, handling_of
@@ -16,10 +18,13 @@ from mutuality.data.refine import require_room
 from mutuality.data.tables import Table, read_table
 from mutuality.data.variables import Categorical, NanPolicy
 from mutuality.engine.answers import estimate
-from mutuality.engine.running import Execution, stream
+from mutuality.engine.descriptions import Descriptions, describe, without_unordered
+from mutuality.engine.running import Execution, parts_of, stream
 from mutuality.estimators import Estimator, resolve
 from mutuality.inference.sequential import test_in_rounds
 from mutuality.parallel import Workers
+from mutuality.results.grid import Grid
+from mutuality.results.store import Store
 from mutuality.results.tables import Matrix, Ranking
 from mutuality.settings import require_number
 
@@ -48,9 +53,10 @@ def pairwise(
     is NaN, and so are the cells of a column that cannot be used; `reasons` says why.
 
     Args:
-        table: An array, a dict of columns, or a pandas, polars or pyarrow table.
-        targets: The same, or the name of a column of `table`.
-        given: Variables to condition every pair on, or the name of a column of `table`.
+        table: An array, a dict of columns, a pandas, polars or pyarrow table, a SciPy sparse
+            matrix, or AnnData, of which X is measured.
+        targets: The same, or the name of a column of `table` or of its `obs`.
+        given: Variables to condition every pair on, or such a name.
         test: Whether to add p-values, and q-values that control the false discovery rate.
         client: A `dask.distributed.Client` to run on. It never changes the result.
         progress: Whether long work shows a bar. By default it does in terminals and notebooks.
@@ -121,20 +127,55 @@ def _measure(
     table: Table, across: Integers, method: Estimator, execution: Execution, test: bool, base: float
 ) -> Matrix:
     """`across` has the dataset's columns for each column of the matrix."""
-    dataset, down = table.dataset, np.array(table.features)[:, None]
+    dataset, grid = table.dataset, Grid(len(table.features), len(across), not table.targets)
     require_room(dataset.n, 1 + across.shape[1] + len(table.given))
-    require_matrix(len(down), len(across))
+    require_matrix(grid, test)
+    down, threads = np.array(table.features)[:, None], execution.workers.requested
+    pairs = _Pairs(table, grid, down, across, method, threads, execution.progress)
+    store, task = Store(grid.size, base, pairs.describe), partial(estimate, method)
+    tiles, ahead = tee(pairs.tiles())
+    found = stream(task, dataset, map(pairs.queries, ahead), execution, "Estimating", grid.size)
+    for (_, answers), places in zip(found, tiles, strict=True):
+        store.put(places, answers)
+    return matrix_of(table, grid, store, pairs.pvalues(store, execution) if test else None, method)
 
-    def queries(cells: Integers) -> Batch:
-        return Batch.of(down[cells[:, 0]], across[cells[:, 1]], table.given)
 
-    blocks = list(tiles(dataset, len(down), len(across) if table.targets else None))
-    cells, task = np.concatenate(blocks), partial(estimate, method)
-    found = stream(task, dataset, map(queries, blocks), execution, "Estimating", len(cells))
-    answers, pvalues = np.concatenate([answers for _, answers in found]), None
-    if test:
-        pvalues, tested = np.full(len(cells), np.nan), np.flatnonzero(answers["n"])
-        smallest = smallest_pvalue(len(tested))
-        outcomes = test_in_rounds(dataset, queries(cells[tested]), method, execution, smallest)
+@dataclasses.dataclass
+class _Pairs:
+    """The queries behind the cells of a matrix, which keeps them to describe its cells later."""
+
+    table: Table
+    grid: Grid
+    down: Integers  # the dataset's columns for each row of the matrix
+    across: Integers
+    method: Estimator
+    threads: int | None
+    progress: bool | None
+
+    def tiles(self) -> Iterator[Integers]:
+        return self.grid.tiles(*tile_shape(self.grid, self.table.dataset.n))
+
+    def queries(self, places: Integers) -> Batch:
+        rows, columns = self.grid.cells(places)
+        return Batch.of(self.down.take(rows, 0), self.across.take(columns, 0), self.table.given)
+
+    def pvalues(self, store: Store, execution: Execution) -> Floats:
+        tested = np.concatenate([places[store.read("n", places) > 0] for places in self.tiles()])
+        batch, smallest = self.queries(tested), smallest_pvalue(len(tested))
+        outcomes = test_in_rounds(self.table.dataset, batch, self.method, execution, smallest)
+        pvalues = np.full(self.grid.size, np.nan)
         pvalues[tested] = outcomes["pvalue"]
-    return matrix_of(table, cells, answers, pvalues, method, base)
+        return pvalues
+
+    def describe(self, places: Integers, with_trend: bool) -> Descriptions:
+        dataset, task = self.table.dataset, partial(describe, self.method, with_trend)
+        rows, columns = self.grid.cells(places)
+        height, width = tile_shape(self.grid, dataset.n)
+        by_tile = np.lexsort((columns // width, rows // height))
+        batch = self.queries(places[by_tile])
+        with Workers(self.threads) as workers:
+            execution, parts = Execution(workers, None, self.progress), parts_of(dataset, batch)
+            answers = stream(task, dataset, parts, execution, "Describing", len(batch))
+            found = np.concatenate([own for _, own in answers])
+        found[by_tile] = without_unordered(found, batch, self.table.is_unordered).copy()
+        return found

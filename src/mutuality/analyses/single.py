@@ -1,6 +1,7 @@
 """From one query to a result, with its pointwise values and its error bar."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from mutuality.data.dataset import Dataset
 from mutuality.data.notes import notes_on
 from mutuality.data.refine import narrowed_to
 from mutuality.engine.answers import Pointwise, information
+from mutuality.engine.descriptions import ceiling
 from mutuality.estimators import Estimator
 from mutuality.inference.intervals import Interval, Measure
 from mutuality.parallel import Workers
@@ -51,6 +53,7 @@ def estimate_fields(
         "lower_bound": finding.lower_bound,
         "notes": notes_on(dataset, query, are_series.item()),
         "_margins": interval.margins,
+        "_ceiling": partial(ceiling, dataset, query, estimator),
     }
 
 

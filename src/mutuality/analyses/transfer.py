@@ -1,6 +1,7 @@
 """Transfer entropy (Schreiber, 2000) and active information storage (Lizier et al., 2012)."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,26 @@ from mutuality import limits
 from mutuality.analyses.embedding import Lagged, Transfer, ask, batch_of, own_histories, past
 from mutuality.analyses.pairs import matrix_of, require_matrix, smallest_pvalue
 from mutuality.analyses.single import estimate_fields
+from mutuality.arrays import Integers
 from mutuality.data.angles import Period
 from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
 from mutuality.data.handling import Duplicates, Rng, Steps, handling_of
 from mutuality.data.recording import read_recording, read_timed_table
 from mutuality.data.refine import refine
+from mutuality.data.tables import Table
 from mutuality.data.variables import Categorical, NanPolicy, Role
 from mutuality.engine.answers import information
+from mutuality.engine.descriptions import Descriptions, describe, without_unordered
 from mutuality.engine.running import Execution
 from mutuality.estimators import Estimator, resolve
 from mutuality.inference.resampling import Resampling, pvalue_of, require_resamples
 from mutuality.inference.sequential import test_in_rounds
 from mutuality.parallel import Workers
+from mutuality.progress import unwatched
+from mutuality.results.grid import Grid
 from mutuality.results.series import Storage, TransferEntropy
+from mutuality.results.store import Store
 from mutuality.results.tables import Matrix
 from mutuality.settings import require_auto_or_integer, require_integer, require_number
 
@@ -170,11 +177,13 @@ def pairwise_transfer_entropy(
         read = read_timed_table(table, given, time, groups, handling, threads)
         if (count := len(read.features)) < 2:
             raise ValueError("the table has only one column, so there is no pair")
-        require_matrix(count, count)
+        grid = Grid(count, count, is_square=True, is_directed=True)
+        require_matrix(grid, test)
         execution = Execution(threads, client, progress)
         settings = tuple(read.given), lag, source_history, target_history, given_history
         transfer = Transfer(read.dataset, method, execution, *settings)
-        cells = np.argwhere(~np.eye(count, dtype=np.bool_))
+        places = np.arange(grid.size)
+        cells = zip(*grid.cells(places), strict=True)
         pairs = [((read.features[source],), (read.features[target],)) for source, target in cells]
         embeddings = zip(pairs, transfer.embeddings(pairs), strict=True)
         queries = [transfer.query(*pair, embedding) for pair, embedding in embeddings]
@@ -185,7 +194,19 @@ def pairwise_transfer_entropy(
                 lambda u: test_in_rounds(read.dataset, u, method, execution, smallest), queries
             )
             pvalues = np.minimum(tests["pvalue"] * transfer.tries, 1)
-    return matrix_of(read, cells, answers, pvalues, method, base, is_directed=True)
+    store = Store(grid.size, base, partial(_describe, read, queries, method))
+    store.put(places, answers)
+    return matrix_of(read, grid, store, pvalues, method)
+
+
+def _describe(
+    table: Table, queries: list[Lagged], method: Estimator, places: Integers, with_trend: bool
+) -> Descriptions:
+    def one(query: Batch) -> Descriptions:
+        found = describe(method, with_trend, table.dataset, query, Workers(1), unwatched)
+        return without_unordered(found, query, table.is_unordered)
+
+    return np.concatenate([one(batch_of([queries[place]])) for place in places])
 
 
 def _require_embedding(

@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 import mutuality
-from mutuality.cli.naming import Exclude, Only, Scheduler, Target, Tests, columns, start_job
+from mutuality.cli.naming import Exclude, Only, Scheduler, Target, Tests, Top, columns, start_job
 from mutuality.cli.options import BAD_DATA, Shared, with_shared_options
 from mutuality.cli.output import say
 from mutuality.cli.series import lags, te
@@ -71,11 +71,13 @@ def matrix(
     only: Only = None,
     exclude: Exclude = None,
     test: Tests = False,
+    top: Top = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Estimate it for every pair of columns."""
     job = start_job(options, [], only, exclude or [])
-    job.report(mutuality.pairwise, [job.features], scheduler, test=test)
+    job.require_room_for_pairs(top)
+    job.report(mutuality.pairwise, [job.features], scheduler, top, test=test)
 
 
 @app.command()
@@ -86,11 +88,13 @@ def rank(
     only: Only = None,
     exclude: Exclude = None,
     test: Tests = False,
+    top: Top = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Order the columns by how much each tells about a target."""
     job = start_job(options, target, only, exclude or [])
-    job.report(mutuality.rank_features, [job.features, job.columns(target)], scheduler, test=test)
+    tables = [job.features, job.columns(target)]
+    job.report(mutuality.rank_features, tables, scheduler, top, test=test)
 
 
 @app.command()

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from mutuality.cli.table import folded
 from mutuality.data.containers import split_columns
 from mutuality.data.numerals import LARGEST_EXACT_INTEGER, is_number, number
+from mutuality.data.packed import Packed
 from mutuality.data.text import (
     FEW_LEVELS,
     GAP_WORDS,
@@ -40,7 +41,11 @@ class Column:
     is_blank: bool = False
 
     def read(self, cells: Any) -> Any:
-        """A NumPy array, from a PyArrow or NumPy column of any type."""
+        """A NumPy array, from a PyArrow or NumPy column of any type. A sparse one stays so."""
+        if isinstance(cells, Packed):
+            if 0 in self._sentinels():
+                self.gaps["0"] += max(cells.n - len(cells.cells), 0)  # beyond the one that is read
+            return replace(cells, cells=self._without_sentinels(cells.cells))
         if isinstance(cells, pa.ChunkedArray) and pa.types.is_dictionary(cells.type):
             self.is_declared = not self.hints.is_numeric
             cells = cells.cast(cells.type.value_type).cast(pa.large_string())

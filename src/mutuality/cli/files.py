@@ -15,8 +15,9 @@ import pyarrow.compute as pc
 from mutuality.cli.body import read_body
 from mutuality.cli.decoding import read_utf8, require_readable
 from mutuality.cli.endings import FORMATS, endings
+from mutuality.cli.h5ad import open_h5ad
 from mutuality.cli.header import find_layout
-from mutuality.cli.spelling import Spelling
+from mutuality.cli.spelling import Spelling, UsageError
 from mutuality.cli.splitting import Grid, Text, Worksheet
 from mutuality.cli.table import Table, folded
 from mutuality.cli.turning import turned
@@ -43,6 +44,8 @@ def open_table(request: Request) -> Table:
         raise ValueError(f"{path} is {kind}, which is not read. Save it as CSV or Parquet")
     if kind and packing:
         raise ValueError(f"{path} is {kind} inside {packing}. Unpack it first")
+    if spelling.layer and kind != "an AnnData file":
+        raise UsageError("--layer is for .h5ad files")
     table = _READERS[kind](request)
     return turned(table, spelling.has_header, request.notes) if spelling.is_transposed else table
 
@@ -150,6 +153,12 @@ def _open_array(request: Request) -> Table:
     return Table(header, load, range(1, len(array) + 1), may_be_time, is_numbered=not any(header))
 
 
+def _open_annotated(request: Request) -> Table:
+    if request.spelling.is_transposed:
+        raise UsageError("--transpose is not for .h5ad files, which say what their variables are")
+    return open_h5ad(request.path, request.spelling.layer, request.notes)
+
+
 def _has_text(cells: Any) -> bool:
     return bool(pc.max(pc.binary_length(cells)).as_py())
 
@@ -160,4 +169,5 @@ _READERS: dict[str | None, Callable[[Request], Table]] = {  # by the names in en
     "a Parquet file": _open_parquet,
     "a Feather file": _open_feather,
     "a NumPy array": _open_array,
+    "an AnnData file": _open_annotated,
 }

@@ -1,5 +1,6 @@
 """Turns a command's options into the data and keywords of a call."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -7,19 +8,22 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from mutuality import limits
 from mutuality.cli.cells import Column, notes_on
 from mutuality.cli.files import Request, open_table
 from mutuality.cli.options import Shared
 from mutuality.cli.output import one_or_many, say
 from mutuality.cli.timing import find_time, is_too_coarse
-from mutuality.data.containers import require_size
+from mutuality.data.containers import require_size, unpacked
 from mutuality.data.text import Hints
 from mutuality.data.values import as_floats
 from mutuality.parallel import Workers
+from mutuality.results.tables import Estimates
 from mutuality.settings import import_extra
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_PER_CELL = 3e-8
+_LEAST_BYTES_PER_LINE = 500  # of a listing, on its way out
 
 
 class Job:
@@ -42,7 +46,8 @@ class Job:
         self._labels, self._numeric = file.places(options.categorical), file.places(options.numeric)
         self._named, self._values, self._blank = file.places(asked), dict[int, Any](), set[int]()
         taken = {*self._named, *file.places(excluded)}
-        chosen = file.places(only) or ([] if excluded is None else range(len(file.names)))
+        every = [place for place in range(len(file.names)) if place not in file.annotations]
+        chosen = file.places(only) or ([] if excluded is None else every)
         features = [place for place in chosen if place not in taken]
         row_names = [] if only else [place for place in features if place in file.row_names]
         say(self.notes)
@@ -77,6 +82,8 @@ class Job:
 
     def time(self, named: str | None, finds: bool, groups: Sequence[str]) -> dict[str, Any] | None:
         """The column that is named or found. Rows without a time are left out of the job."""
+        dense = unpacked(list(self._values.items()), "the file")
+        self._values = dict(zip(self._values, (cells for _, cells in dense), strict=True))
         places, times = self._file.places([named] if named else []), None
         if places:
             times = self._values[places[0]]
@@ -113,6 +120,7 @@ class Job:
         function: Callable[..., Any],
         tables: list[dict[str, Any]],
         scheduler: str | None,
+        top: int | None = None,
         **own: Any,
     ) -> None:
         """Call a function on whole tables, and write out what it returns."""
@@ -122,9 +130,15 @@ class Job:
             keywords = self.keywords(*tables) | own
             result = function(*tables, base=self._options.base, client=client, **keywords)
         say(result.notes)
-        if hasattr(result, "values") and np.isnan(result.values).all():
+        if isinstance(result, Estimates) and not result.n_measured:
             raise ValueError("no pair of columns could be measured")
-        self._options.destination.write_listing(result)
+        self._options.destination.write_listing(result, top=top)
+
+    def require_room_for_pairs(self, top: int | None) -> None:
+        """Before the work, which a list that is too long to write would waste."""
+        lines = min(math.comb(len(self._features), 2), top or math.inf)
+        job = f"writing {lines:,} pairs, which --top can make fewer,"
+        limits.require_memory(lines * _LEAST_BYTES_PER_LINE, job)
 
     def _read(self, places: Iterable[int]) -> None:
         file, spelling = self._file, self._options.spelling
@@ -139,9 +153,9 @@ class Job:
             for place in places
             if place not in self._values
         }
-        require_size(len(file.lines), len(columns), "the file")
+        require_size(len(file.lines), 0 if file.is_sparse else len(columns), "the file")
         with Workers(self._options.workers) as workers:
-            seconds = _SECONDS_PER_CELL * len(file.lines)
+            seconds = 0 if file.is_sparse else _SECONDS_PER_CELL * len(file.lines)
             values = workers.map(lambda p: columns[p].read(file.load(p)), list(columns), seconds)
         self._values |= zip(columns, values, strict=True)
         self._blank |= {

@@ -16,6 +16,7 @@ Exclude = Annotated[list[str] | None, columns("Leave this column out.")]
 Only = Annotated[list[str] | None, columns("Use this column, and not all.", "--columns")]
 Target = Annotated[list[str], columns("Repeat for several columns, taken together.")]
 Tests = Annotated[bool, Option("--test", help="Add p-values, and q-values for false discoveries.")]
+Top = Annotated[int | None, Option(min=1, metavar="COUNT", help="Write only the highest values.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 

@@ -42,7 +42,7 @@ class Shared:
     file: Annotated[
         Path,
         Argument(
-            help="Delimited text, packed or not; .parquet, .feather, .xlsx, .npy; - for stdin."
+            help="Delimited text, packed or not; .parquet, .feather, .xlsx, .npy, .h5ad; - for stdin."
         ),
     ]
     given: Annotated[list[str] | None, Option(metavar="COLUMN", help="Condition on this.")] = None
@@ -78,6 +78,7 @@ class Shared:
     transpose: Annotated[bool, _file("Each row is a variable.", "--transpose")] = False
     encoding: Annotated[str | None, _file("Such as utf-8 or cp1252.", metavar="NAME")] = None
     sheet: Annotated[str | None, _file("Of a workbook.", metavar="NAME")] = None
+    layer: Annotated[str | None, _file("Of an .h5ad file, or raw.", metavar="NAME")] = None
     missing: Annotated[list[str] | None, _file("A value that means missing.", metavar="TEXT")] = (
         None
     )
@@ -100,6 +101,7 @@ class Shared:
             has_header=not self.no_header,
             keeps_rows=self.keep_rows,
             is_transposed=self.transpose,
+            layer=self.layer,
         )
         self.destination = Destination(self.style, self.output, self.plot)
         self.destination.require_apart_from(self.file)

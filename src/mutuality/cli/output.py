@@ -71,12 +71,16 @@ class Destination:
         self._write(forms, draw)
 
     def write_listing(
-        self, result: Any, draw: Callable[[], Any] | None = None, **names: Any
+        self,
+        result: Any,
+        draw: Callable[[], Any] | None = None,
+        top: int | None = None,
+        **names: Any,
     ) -> None:
         """`names` say what was measured, in each JSON record."""
 
         def rows() -> list[Any]:
-            columns = result.to_dict()
+            columns = result.to_dict(top)
             return [list(columns), *zip(*columns.values(), strict=True)]
 
         def as_json() -> str:
@@ -91,7 +95,7 @@ class Destination:
             "json": as_json,
             "csv": lambda: _delimited(rows(), ","),
             "tsv": lambda: _delimited(rows(), "\t"),
-            "table": lambda: result.to_text(sys.maxsize) + "\n",
+            "table": lambda: result.to_text(top or sys.maxsize) + "\n",
         }
         self._write(forms, draw or result.plot)
 

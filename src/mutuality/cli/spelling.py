@@ -23,6 +23,7 @@ class Spelling:
     has_header: bool
     keeps_rows: bool
     is_transposed: bool
+    layer: str | None
 
     def __post_init__(self) -> None:
         if self.separator == r"\t":

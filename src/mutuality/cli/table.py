@@ -20,6 +20,8 @@ class Table:
     row_names: Collection[int] = ()  # the places of columns that only name the rows
     is_numbered: bool = False  # there was no header
     decimal: str | None = None  # the mark that most cells have
+    annotations: Collection[int] = ()  # the places of columns that are used only when named
+    is_sparse: bool = False
 
     def __post_init__(self) -> None:
         prefix = "" if self.is_numbered else "column "

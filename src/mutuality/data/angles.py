@@ -46,6 +46,8 @@ def _cut(variable: Variable, period: float, notes: list[str]) -> Variable:
     if np.isinf(variable.values).any():
         return variable  # to be refused with the others
     angles = variable.values % period
-    centre = np.angle(np.nansum(np.exp(2j * math.pi * angles / period))) / (2 * math.pi) * period
+    directions = np.exp(2j * math.pi * angles / period)
+    directions[-1:] *= 1 + variable.n - len(angles)  # the rows that a sparse column does not list
+    centre = np.angle(np.nansum(directions)) / (2 * math.pi) * period
     notes.append(f"{variable.label} was read as an angle with period {period:g}.")
     return variable._replace(values=(angles - centre + period / 2) % period)

@@ -7,7 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mutuality import limits
+from mutuality.data.annotated import is_annotated, measurements
 from mutuality.data.numerals import LARGEST_EXACT_INTEGER
+from mutuality.data.packed import Packed, is_sparse, packed_columns
 from mutuality.data.text import Label
 from mutuality.data.values import is_missing
 
@@ -18,10 +20,31 @@ _KINDS = {"S": "text", "U": "text", "T": "text", "M": "dates", "m": "durations",
 
 def split_columns(data: Any, role: str) -> tuple[Columns, Any]:
     """The columns, and the pandas index if there is one."""
+    columns, index = split_as_stored(data, role)
+    return unpacked(columns, role), index
+
+
+def unpacked(columns: Columns, role: str) -> Columns:
+    if not (sizes := [cells.n for _, cells in columns if isinstance(cells, Packed)]):
+        return columns
+    require_size(sizes[0], len(sizes), role)
+    return [(name, u.unpacked() if isinstance(u, Packed) else u) for name, u in columns]
+
+
+def split_as_stored(data: Any, role: str) -> tuple[Columns, Any]:
+    """The same as `split_columns`, but sparse columns stay `Packed`."""
     if isinstance(data, (np.ndarray, list, tuple, range)):
         return _array_columns(data, role), None
     if isinstance(data, Mapping):
         return _mapping_columns(data, role)
+    if isinstance(data, Packed):
+        return [(None, data)], None
+    if is_sparse(data):
+        packed = packed_columns(data, role)
+        return [(None, packed[0])] if data.ndim == 1 else list(enumerate(packed)), None
+    if is_annotated(data):
+        parts = split_as_stored(measurements(data, role), role)[0]
+        return list(zip(data.var_names, (cells for _, cells in parts), strict=True)), data.obs_names
     # A library that the caller has not imported cannot have made the data.
     pandas, pyarrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
     if pandas and isinstance(data, (pandas.Index, pandas.api.extensions.ExtensionArray)):
@@ -71,7 +94,7 @@ def _mapping_columns(data: Mapping[Any, Any], role: str) -> tuple[Columns, Any]:
     columns: Columns = []
     indexes = []
     for name, cells in data.items():
-        parts, index = split_columns(cells, f"{role} (column {name!r})")
+        parts, index = split_as_stored(cells, f"{role} (column {name!r})")
         if len(parts) != 1 or (columns and len(parts[0][1]) != len(columns[0][1])):
             raise ValueError(f"{role} (column {name!r}) must be one column, as long as the others")
         columns.append((name, parts[0][1]))

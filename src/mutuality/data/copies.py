@@ -24,10 +24,14 @@ def table_without_copies(table: Dataset, workers: Workers) -> Dataset:
     columns, notes = range(len(table.names)), list(table.notes)
     if (rows := original_rows(table, columns, None, workers, notes)) is not None:
         table = table.on_rows(columns, np.flatnonzero(rows))
+    return with_copies_flagged(replace(table, notes=tuple(notes)))
+
+
+def with_copies_flagged(table: Dataset) -> Dataset:
     is_copied = np.full(len(table.names), table.handling.duplicates == "drop")
     if table.handling.duplicates == "auto":
         find_copied_columns(table.ascending, table.present, table.level_counts, is_copied)
-    return replace(table, may_be_copied=is_copied, notes=tuple(notes))
+    return replace(table, may_be_copied=is_copied)
 
 
 def may_hold_copies(dataset: Dataset, batch: Batch) -> Flags:

@@ -20,6 +20,7 @@ from mutuality.kernels.sorting import SORT_SECONDS_PER_ROW, move_rows, sort_into
 from mutuality.parallel import Workers
 
 _BYTES_PER_VALUE = 16
+_MOST_VALUES = 2_000_000  # of the columns that are taken at a time
 _PER_COLUMN = (
     "is_category",
     "order",
@@ -62,7 +63,7 @@ class Dataset:
         cls, variables: Sequence[Variable], handling: Handling, workers: Workers, **rest: Any
     ) -> "Dataset":
         shape = len(variables), len(variables[0].values)
-        limits.require_memory(_BYTES_PER_VALUE * shape[0] * shape[1], "sorting the columns")
+        require_room_to_sort(*shape)
         order, ascending = np.empty(shape, np.uint32), np.empty(shape)
 
         def sort(column: int) -> int:
@@ -70,8 +71,25 @@ class Dataset:
 
         present = np.array(workers.map_long(sort, range(shape[0]), shape[1] * SORT_SECONDS_PER_ROW))
         is_category = np.array([variable.is_category for variable in variables])
-        described = _described(is_category, order, ascending, present, rest.get("groups"), workers)
-        return cls([variable.label for variable in variables], *described, handling, **rest)
+        rest |= {"names": [variable.label for variable in variables], "handling": handling}
+        return cls.of_sorted(is_category, order, ascending, present, workers, **rest)
+
+    @classmethod
+    def of_sorted(
+        cls,
+        is_category: Flags,
+        order: Rows,
+        ascending: Floats,
+        present: Integers,
+        workers: Workers | None = None,
+        *,
+        names: list[str],
+        **rest: Any,
+    ) -> "Dataset":
+        groups, workers = rest.get("groups"), workers or Workers(1)
+        return cls(
+            names, *_described(is_category, order, ascending, present, groups, workers), **rest
+        )
 
     @property
     def n(self) -> int:
@@ -125,6 +143,8 @@ class Dataset:
 
     def take(self, columns: Integers) -> "Dataset":
         """Only these columns."""
+        if len(columns) == len(self.names) and (np.diff(columns) == 1).all():
+            return self
         arrays = {name: getattr(self, name)[columns] for name in _PER_COLUMN}
         return replace(self, **arrays, **self._facts_of(columns))
 
@@ -171,10 +191,7 @@ class Dataset:
     def _facts_of(self, columns: Integers) -> dict[str, Any]:
         optional = {"deviations": self.deviations, "may_be_copied": self.may_be_copied}
         facts = {name: None if one is None else one[columns] for name, one in optional.items()}
-        problems = {
-            new: self.problems[old] for new, old in enumerate(columns) if old in self.problems
-        }
-        return facts | {"names": [self.names[column] for column in columns], "problems": problems}
+        return facts | facts_of(columns, self.names, self.problems)
 
     def _facts_at(self, rows: Integers) -> dict[str, Any]:
         return {
@@ -182,6 +199,22 @@ class Dataset:
             "clock": self.clock and self.clock.take(rows),
             "input_rows": rows if self.input_rows is None else self.input_rows[rows],
         }
+
+
+def most_columns(rows: int) -> int:
+    """That one side of a part of a job should take."""
+    return max(_MOST_VALUES // max(rows, 1), 1)
+
+
+def require_room_to_sort(columns: int, rows: int) -> None:
+    limits.require_memory(_BYTES_PER_VALUE * columns * rows, "sorting the columns")
+
+
+def facts_of(columns: Integers, names: list[str], problems: dict[int, str]) -> dict[str, Any]:
+    """The names and problems of these columns, by their new places."""
+    places = np.asarray(columns).tolist()
+    own = {new: problems[old] for new, old in enumerate(places) if old in problems}
+    return {"names": [names[old] for old in places], "problems": own}
 
 
 def _described(

@@ -1,20 +1,25 @@
 """Reads a whole table into a dataset. A column that cannot be used keeps the reason."""
 
-from collections.abc import Hashable
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
+from mutuality.arrays import Flags
 from mutuality.data.angles import unwrap_angles
-from mutuality.data.containers import split_columns
+from mutuality.data.annotated import annotation_names, annotations
+from mutuality.data.containers import Columns, split_as_stored, split_columns
 from mutuality.data.copies import table_without_copies
 from mutuality.data.dataset import Dataset
 from mutuality.data.handling import Handling
 from mutuality.data.markers import marker_note, missing_marker
-from mutuality.data.variables import Role, Variable, read, require_usable, split_arguments
+from mutuality.data.sparse import SparseDataset
+from mutuality.data.values import is_missing
+from mutuality.data.variables import Role, Variable, as_variables, read, require_usable
 from mutuality.parallel import Workers
-from mutuality.settings import require_choice
+from mutuality.settings import listed, require_choice
+
+Split: TypeAlias = Callable[[Any, str], tuple[Columns, Any]]
 
 
 class Table(NamedTuple):
@@ -26,6 +31,7 @@ class Table(NamedTuple):
     given: list[int]
     names: list[Any]  # of each column, as the caller knows it
     library: str | None  # of the caller's table
+    is_unordered: Flags  # for each column, whether it holds labels that have no up or down
 
     def joined_target(self) -> Any:
         """The name of all targets taken together, which must be usable."""
@@ -39,9 +45,13 @@ class Table(NamedTuple):
 
 def read_table(table: Any, targets: Any, given: Any, handling: Handling, workers: Workers) -> Table:
     """`targets` or `given` may name columns of the table, which are then no features."""
-    variables, problems, notes = read_columns(table, targets, given, handling)
-    dataset = Dataset.of(variables, handling, workers, notes=tuple(notes))
-    dataset = replace(table_without_copies(dataset, workers), problems=problems)
+    variables, problems, notes = read_columns(table, targets, given, handling, split_as_stored)
+    facts: dict[str, Any] = {"notes": tuple(notes), "problems": problems}
+    if variables[0].n and any(variable.packed for variable in variables):
+        # The analyses use only what both kinds have, and leave the rest to the engine's tasks.
+        dataset = cast(Dataset, SparseDataset.of(variables, handling, **facts))
+    else:
+        dataset = table_without_copies(Dataset.of(variables, handling, workers, **facts), workers)
     return with_roles(dataset, variables, library_of(table))
 
 
@@ -53,26 +63,15 @@ def with_roles(dataset: Dataset, variables: list[Variable], library: str | None)
     if not features:
         raise ValueError("the table has no other columns")
     names = [variable.role if variable.name is None else variable.name for variable in variables]
-    return Table(dataset, features, targets, given, names, library)
+    is_unordered = np.array([one.is_category and not one.is_boolean for one in variables])
+    return Table(dataset, features, targets, given, names, library, is_unordered)
 
 
 def read_columns(
-    table: Any, targets: Any, given: Any, handling: Handling
+    table: Any, targets: Any, given: Any, handling: Handling, split: Split = split_columns
 ) -> tuple[list[Variable], dict[int, str], list[str]]:
     """The variables, the reason for each that cannot be used, and notes."""
-    parts = split_columns(table, "the table")[0]
-    known, rows = [name for name, _ in parts], len(parts[0][1]) if parts else 0
-    others: dict[Role, Any] = {"y": targets, "given": given}
-    names = {role: as_names(data, known, rows) for role, data in others.items()}
-    arguments: dict[Role, Any] = {"x": table}
-    arguments |= {role: u for role, u in others.items() if u is not None and not names[role]}
-    variables = split_arguments(arguments, handling.categorical)
-    for role, own in names.items():
-        for name in own:
-            require_choice("a target" if role == "y" else role, name, known)
-            if known.count(name) > 1:
-                raise ValueError(f"several columns are named {name!r}. Rename all but one")
-            variables[known.index(name)] = variables[known.index(name)]._replace(role=role)
+    variables = _in_roles(table, {"y": targets, "given": given}, handling, split)
     problems = {}
     for index, variable in enumerate(variables):
         is_named = variable.name is not None and variable.role == "x"
@@ -83,7 +82,7 @@ def read_columns(
     notes = [*problems.values(), *_notes_on_markers(variables)]
     variables = unwrap_angles(variables, handling.period, notes)
     if labels := [str(v.role if v.name is None else v.name) for v in variables if v.is_category]:
-        notes.append(f"Read as categories: {', '.join(labels)}.")
+        notes.append(f"Read as categories: {listed(labels)}.")
     return variables, problems, notes
 
 
@@ -100,6 +99,34 @@ def as_names(data: Any, known: list[Any], rows: int) -> list[Any]:
     return list(data) if is_short else []
 
 
+def _in_roles(
+    table: Any, others: dict[Role, Any], handling: Handling, split: Split
+) -> list[Variable]:
+    """Each of the `others` is data, or names columns of the table or of its `obs`."""
+    parts, index = split(table, "the table")
+    known, rows = [name for name, _ in parts], len(parts[0][1]) if parts else 0
+    choices = known + annotation_names(table)
+    names = {role: as_names(data, choices, rows) for role, data in others.items()}
+    beside = annotations(table, [name for own in names.values() for name in own], known)
+    known += beside
+    splits: dict[Role, Any] = {"x": (parts + split(beside, "obs")[0], index)}
+    splits |= {r: split(u, r) for r, u in others.items() if u is not None and not names[r]}
+    variables = as_variables(splits, handling.categorical)
+    for role, own in names.items():
+        for name in own:
+            require_choice("a target" if role == "y" else role, name, choices)
+            if known.count(name) > 1:
+                raise ValueError(f"several columns are named {name!r}. Rename all but one")
+            variables[known.index(name)] = variables[known.index(name)]._replace(role=role)
+    return variables
+
+
+def _is_boolean(cells: Any) -> bool:
+    if cells.dtype.kind != "O":
+        return bool(cells.dtype.kind == "b")
+    return all(isinstance(cell, bool | np.bool_) for cell in cells if not is_missing(cell))
+
+
 def _notes_on_markers(variables: list[Variable]) -> list[str]:
     labels: dict[float, list[str]] = {}
     for variable in variables:
@@ -113,7 +140,7 @@ def _notes_on_markers(variables: list[Variable]) -> list[str]:
 
 def _read(variable: Variable, handling: Handling) -> tuple[Variable, str | None]:
     try:
-        variable = read(variable)
+        cells, variable = variable.values, read(variable)
         require_usable(variable, "omit")
     except (TypeError, ValueError) as error:
         if variable.role == "given":
@@ -122,4 +149,6 @@ def _read(variable: Variable, handling: Handling) -> tuple[Variable, str | None]
         return variable._replace(values=empty, is_category=False), str(error)
     if handling.nan_policy == "raise":
         require_usable(variable, "raise")
+    if variable.is_category and _is_boolean(cells):
+        variable = variable._replace(is_boolean=True)
     return variable, None

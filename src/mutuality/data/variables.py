@@ -1,13 +1,14 @@
 """Reads the caller's arguments into named columns of floats with matching rows."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.data.containers import require_size, split_columns
+from mutuality.data.containers import Columns, require_size, split_columns
+from mutuality.data.packed import Packed
 from mutuality.data.values import as_floats
 from mutuality.kernels.covariances import mean
 from mutuality.settings import require_choice
@@ -25,6 +26,15 @@ class Variable(NamedTuple):
     label: str  # what messages call it
     values: Floats
     is_category: bool
+    packed: Packed | None = None  # a sparse column, whose `cells` the values then stand for
+    is_boolean: bool = False  # in a table: categories that have an order
+
+    @property
+    def n(self) -> int:
+        return len(self.values) if self.packed is None else self.packed.n
+
+    def row_of(self, place: Any) -> int:
+        return int(place if self.packed is None else self.packed.rows[place])
 
 
 def by_role(x: Any, y: Any, given: Any = None, groups: Any = None) -> dict[Role, Any]:
@@ -43,25 +53,37 @@ def read_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> l
 
 def split_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> list[Variable]:
     """The same, with the cells as they came, and only declared categories marked."""
-    variables, indexes = [], {}
-    for role, data in arguments.items():
-        columns, indexes[role] = split_columns(data, role)
+    splits = {role: split_columns(data, role) for role, data in arguments.items()}
+    return as_variables(splits, categorical)
+
+
+def as_variables(
+    splits: Mapping[Role, tuple[Columns, Any]], categorical: Categorical
+) -> list[Variable]:
+    """From the columns and the pandas index of each argument."""
+    variables = []
+    for role, (columns, _) in splits.items():
         if not columns:
             raise ValueError(f"{role} has no columns")
-        require_size(len(columns[0][1]), len(columns), role)
+        dense = 0
         for name, column in columns:
             label = role if name is None else f"{role} (column {name!r})"
-            variables.append(Variable(role, name, label, column, role == "groups"))
-    for name in [categorical] if isinstance(categorical, (str, int)) else categorical or ():
-        for index in named(variables, name, "categorical"):
-            variables[index] = variables[index]._replace(is_category=True)
-    _require_matching_rows(variables, indexes)
+            if isinstance(column, Packed):
+                variables.append(Variable(role, name, label, column.cells, False, column))
+            else:
+                variables.append(Variable(role, name, label, column, role == "groups"))
+                dense += 1
+        require_size(len(columns[0][1]), dense, role)
+    names = [categorical] if isinstance(categorical, (str, int)) else categorical or ()
+    for index in all_named(variables, names, "categorical") if names else ():
+        variables[index] = variables[index]._replace(is_category=True)
+    _require_matching_rows(variables, {role: index for role, (_, index) in splits.items()})
     return variables
 
 
 def read(variable: Variable) -> Variable:
-    role, name, label, cells, is_declared = variable
-    return Variable(role, name, label, *as_floats(cells, label, is_declared))
+    role, name, label, cells, is_declared, packed, is_boolean = variable
+    return Variable(role, name, label, *as_floats(cells, label, is_declared), packed, is_boolean)
 
 
 def require_usable(variable: Variable, nan_policy: NanPolicy) -> None:
@@ -69,27 +91,41 @@ def require_usable(variable: Variable, nan_policy: NanPolicy) -> None:
     if math.isfinite(mean(values)) or (finite := np.isfinite(values)).all():
         return
     if (infinite := np.isinf(values)).any():
-        raise ValueError(f"{label} has an infinite value, first at position {infinite.argmax()}")
+        row = variable.row_of(infinite.argmax())
+        raise ValueError(f"{label} has an infinite value, first at position {row}")
     if nan_policy == "raise":
-        raise ValueError(f"{label} has a missing value, first at position {finite.argmin()}")
+        row = variable.row_of(finite.argmin())
+        raise ValueError(f"{label} has a missing value, first at position {row}")
     if not finite.any():
         raise ValueError(f"{label} has only missing values")
 
 
 def named(variables: Sequence[Variable], name: object, setting: str) -> list[int]:
     """The columns with this name or, if there are none, those of the argument with it."""
-    columns = [variable.name for variable in variables if variable.name is not None]
-    require_choice(setting, name, dict.fromkeys([*(v.role for v in variables), *columns]))
-    return [i for i, v in enumerate(variables) if name == (v.name if name in columns else v.role)]
+    return all_named(variables, [name], setting)
+
+
+def all_named(variables: Sequence[Variable], names: Iterable[object], setting: str) -> list[int]:
+    of_role, of_name = dict[object, list[int]](), dict[object, list[int]]()
+    for index, variable in enumerate(variables):
+        of_role.setdefault(variable.role, []).append(index)
+        if variable.name is not None:
+            of_name.setdefault(variable.name, []).append(index)
+    places, found = of_role | of_name, []
+    for name in names:
+        if not (isinstance(name, Hashable) and name in places):
+            require_choice(setting, name, places)
+        found += places[name]
+    return found
 
 
 def _require_matching_rows(variables: Sequence[Variable], indexes: Mapping[Role, Any]) -> None:
     first = variables[0]
     for other in variables[1:]:
-        if len(other.values) != len(first.values):
+        if other.n != first.n:
             raise ValueError(
-                f"{first.role} has {len(first.values):,} rows but {other.role} has "
-                f"{len(other.values):,}. Each needs one row per observation, "
+                f"{first.role} has {first.n:,} rows but {other.role} has "
+                f"{other.n:,}. Each needs one row per observation, "
                 "so join several columns with np.column_stack"
             )
     indexed = [role for role, index in indexes.items() if index is not None]

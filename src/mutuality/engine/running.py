@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from mutuality.arrays import Flags
 from mutuality.data.batch import Batch
-from mutuality.data.dataset import Dataset
+from mutuality.data.dataset import Dataset, most_columns
 from mutuality.engine.answers import Answers, blank_answers
 from mutuality.engine.cluster import stream_on_cluster
 from mutuality.parallel import Workers, serial_blas
@@ -17,7 +18,7 @@ from mutuality.progress import Tick, progress_bar
 Task: TypeAlias = Callable[[Dataset, Batch, Workers, Tick], Answers]
 
 _LEAST_PARTS = 32  # so that the workers end together
-_MOST_VALUES = 2_000_000  # of the columns that one part takes with it
+_MOST_QUERIES = 200_000  # in one
 
 
 class Execution(NamedTuple):
@@ -30,9 +31,7 @@ class Execution(NamedTuple):
 
 def run(task: Task, dataset: Dataset, batch: Batch, execution: Execution, title: str) -> Answers:
     """The answers to one batch, which is cut into parts for the workers."""
-    size = max(min(-(-len(batch) // _LEAST_PARTS), most_columns(dataset)), 1)
-    parts = (batch[start : start + size] for start in range(0, len(batch), size))
-    found = stream(task, dataset, parts, execution, title, len(batch))
+    found = stream(task, dataset, parts_of(dataset, batch), execution, title, len(batch))
     return np.concatenate([blank_answers(0), *(answers for _, answers in found)])
 
 
@@ -63,16 +62,31 @@ def stream(
             yield from workers.stream(answer, chain(first, rest))
 
 
-def most_columns(dataset: Dataset) -> int:
-    """That a part should need."""
-    return max(_MOST_VALUES // max(dataset.n, 1), 1)
+def parts_of(dataset: Dataset, batch: Batch) -> Iterator[Batch]:
+    """In order. Queries that share their columns make long parts, which repay cutting those out."""
+    size = max(min(-(-len(batch) // _LEAST_PARTS), _MOST_QUERIES), 1)
+    most = 2 * most_columns(dataset.n) + batch.dimensions
+
+    def halved(part: Batch) -> Iterator[Batch]:
+        if part.columns.size <= most or np.count_nonzero(_needed(dataset, part)) <= most:
+            yield part
+        else:
+            yield from halved(part[: len(part) // 2])
+            yield from halved(part[len(part) // 2 :])
+
+    for start in range(0, len(batch), size):
+        yield from halved(batch[start : start + size])
+
+
+def _needed(dataset: Dataset, part: Batch) -> Flags:
+    is_needed = np.zeros(len(dataset.names), np.bool_)
+    is_needed[part.columns] = True
+    return is_needed
 
 
 def _cut_out(dataset: Dataset, part: Batch) -> tuple[Dataset, Batch]:
     """Only the columns that a part needs, and its queries in terms of those."""
-    is_needed = np.zeros(len(dataset.names), np.bool_)
-    is_needed[part.columns] = True
-    if is_needed.all():
-        return dataset, part
-    renumbered = replace(part, columns=(is_needed.cumsum() - 1).take(part.columns))
-    return dataset.take(np.flatnonzero(is_needed)), renumbered
+    columns = np.flatnonzero(_needed(dataset, part))
+    places = np.empty(len(dataset.names), np.int64)
+    places[columns] = np.arange(len(columns))
+    return dataset.take(columns), replace(part, columns=places.take(part.columns))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mutuality.arrays import Floats
+from mutuality.lazy import cached_property
 from mutuality.results import plots
 from mutuality.settings import require_share
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _UNITS = {math.e: "nats", 2: "bits", 10: "hartleys"}
+_ROUNDING = 1e-12
 
 
 def unit_of(base: float) -> str:
@@ -23,6 +25,13 @@ def unit_of(base: float) -> str:
 
 def correlation_of(information: Floats | float, base: float) -> Any:
     return np.sqrt(np.abs(np.expm1(-2 * math.log(base) * np.maximum(information, 0))))
+
+
+def strength_of(information: Floats | float, base: float, ceiling: Floats | float) -> Any:
+    """The correlation over that of `ceiling` nats (Joe, 1989). A constant has none."""
+    most = correlation_of(ceiling, math.e)
+    share = correlation_of(information, base) / np.where(most == 0, np.inf, most)
+    return np.where(share > 1 - _ROUNDING, 1.0, share)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +63,7 @@ class Estimate:
     lower_bound: bool
     notes: tuple[str, ...]
     _margins: Callable[[float, float, float], tuple[float, float]]
+    _ceiling: Callable[[], float]  # in nats, if this is information that columns share
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """A confidence interval. The first call takes about six times as long as the estimate.
@@ -102,12 +112,18 @@ class MutualInfo(Divergence):
         """√(1 - e^(-2I)), from 0 to 1. For a Gaussian pair it is the size of Pearson's r."""
         return float(correlation_of(self.value, self.base))
 
+    @cached_property
+    def strength(self) -> float:
+        """`correlation` over the most that it could be, so 0 to 1 for numbers and labels alike."""
+        return float(strength_of(self.value, self.base, self._ceiling()))
+
     def plot(self, x: Any, y: Any, ax: "Axes | None" = None) -> "Axes":
         """A scatter of the two columns that were measured, coloured by `local`."""
         return plots.pointwise(self.local, self.unit, repr(self), x, y, ax)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"value": self.value, "correlation": self.correlation} | super().to_dict()
+        scores = {"correlation": self.correlation, "strength": self.strength}
+        return {"value": self.value} | scores | super().to_dict()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

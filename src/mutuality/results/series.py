@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mutuality.arrays import Integers
 from mutuality.lazy import cached_property
 from mutuality.results import plots
@@ -70,15 +73,18 @@ class LagScan(Estimates):
         return self._find_threshold() / math.log(self.base)
 
     def to_frame(self) -> Any:
-        return self._frame(self._fields())
+        return self._frame(self._first(None))
 
     def plot(self, ax: "Axes | None" = None, threshold: bool = True) -> "Axes":
         """The values by lag, with two standard errors either way."""
         return plots.lag_scan(self._drawn, self.lags, ax, self.threshold if threshold else None)
 
-    def _fields(self) -> dict[str, Any]:
-        cells = self._cells(slice(None))
+    def _array(self, name: str) -> NDArray[Any]:
+        return self._store.read(name, np.arange(self._count))
+
+    def _fields(self, count: int) -> dict[str, Any]:
+        cells = self._cells(np.arange(count), with_trend=False)
         del cells["reason"]
         if "threshold" in vars(self):
-            cells["significant"] = self.values > self.threshold
-        return {"lag": self.lags} | cells
+            cells["significant"] = cells["value"] > self.threshold
+        return {"lag": self.lags[:count]} | cells
