@@ -12,7 +12,6 @@ from mutuality import limits
 from mutuality.cli.app import app
 from mutuality.estimators import KSG, ZhuMixed
 from mutuality.estimators.auto import parts
-from mutuality.sklearn import MutualInfoSelector
 
 X = np.random.default_rng(0).normal(size=100)
 
@@ -30,6 +29,7 @@ PAST_A_LIMIT = {
     "dimensions": lambda: mu.mutual_info(huge(100, 6000), X),
     "dimensions of a condition": lambda: mu.rank_features(huge(100, 2), X, given=huge(100, 6000)),
     "columns": lambda: mu.rank_features(huge(100, 10**9), X),
+    "sparse columns": lambda: mu.rank_features(sparse.coo_array((100, 10**9)), X),
     "cells": lambda: mu.pairwise(huge(10, 60_000)),
     "k": lambda: KSG(k=10**6),
     "k2": lambda: ZhuMixed(k2=10**6),
@@ -56,8 +56,8 @@ def test_a_search_that_would_take_days_is_refused(monkeypatch):
 
 
 def test_sparse_input_is_not_unpacked_past_the_memory():
-    with pytest.raises(MemoryError, match="reading X needs at least"):
-        MutualInfoSelector().fit(sparse.csc_array((10**6, 10**6)), np.arange(10**6))
+    with pytest.raises(MemoryError, match="reading x needs at least"):
+        mu.mutual_info(sparse.csc_array((10**8, 4000)), X)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on the address space")

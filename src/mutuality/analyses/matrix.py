@@ -4,7 +4,6 @@ import dataclasses
 import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import tee
 from typing import Any
 
 import numpy as np
@@ -133,9 +132,9 @@ def _measure(
     down, threads = np.array(table.features)[:, None], execution.workers.requested
     pairs = _Pairs(table, grid, down, across, method, threads, execution.progress)
     store, task = Store(grid.size, base, pairs.describe), partial(estimate, method)
-    tiles, ahead = tee(pairs.tiles())
-    found = stream(task, dataset, map(pairs.queries, ahead), execution, "Estimating", grid.size)
-    for (_, answers), places in zip(found, tiles, strict=True):
+    parts = map(pairs.queries, pairs.tiles())
+    found = stream(task, dataset, parts, execution, "Estimating", grid.size)
+    for (_, answers), places in zip(found, pairs.tiles(), strict=True):
         store.put(places, answers)
     return matrix_of(table, grid, store, pairs.pvalues(store, execution) if test else None, method)
 

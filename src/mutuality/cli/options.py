@@ -41,9 +41,7 @@ _file = _panel("Reading the file (usually detected)")
 class Shared:
     file: Annotated[
         Path,
-        Argument(
-            help="Delimited text, packed or not; .parquet, .feather, .xlsx, .npy, .h5ad; - for stdin."
-        ),
+        Argument(help="Text, packed or not; .parquet, .feather, .xlsx, .npy, .h5ad; - for stdin."),
     ]
     given: Annotated[list[str] | None, Option(metavar="COLUMN", help="Condition on this.")] = None
     estimator: Annotated[str, _method(_ESTIMATORS, metavar="NAME")] = "auto"

@@ -35,13 +35,13 @@ def split_as_stored(data: Any, role: str) -> tuple[Columns, Any]:
     """The same as `split_columns`, but sparse columns stay `Packed`."""
     if isinstance(data, (np.ndarray, list, tuple, range)):
         return _array_columns(data, role), None
-    if isinstance(data, Mapping):
-        return _mapping_columns(data, role)
     if isinstance(data, Packed):
         return [(None, data)], None
     if is_sparse(data):
         packed = packed_columns(data, role)
         return [(None, packed[0])] if data.ndim == 1 else list(enumerate(packed)), None
+    if isinstance(data, Mapping):  # as one sparse format is too
+        return _mapping_columns(data, role)
     if is_annotated(data):
         parts = split_as_stored(measurements(data, role), role)[0]
         return list(zip(data.var_names, (cells for _, cells in parts), strict=True)), data.obs_names

@@ -47,7 +47,7 @@ def read_table(table: Any, targets: Any, given: Any, handling: Handling, workers
     """`targets` or `given` may name columns of the table, which are then no features."""
     variables, problems, notes = read_columns(table, targets, given, handling, split_as_stored)
     facts: dict[str, Any] = {"notes": tuple(notes), "problems": problems}
-    if variables[0].n and any(variable.packed for variable in variables):
+    if variables[0].n and any(variable.packed is not None for variable in variables):
         # The analyses use only what both kinds have, and leave the rest to the engine's tasks.
         dataset = cast(Dataset, SparseDataset.of(variables, handling, **facts))
     else:

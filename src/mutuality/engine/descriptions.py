@@ -53,7 +53,8 @@ def describe(
 
 def without_unordered(found: Descriptions, batch: Batch, is_unordered: Flags) -> Descriptions:
     """Labels are numbered by their spelling, which is no direction."""
-    found["trend"][is_unordered[batch.columns[:, :2]].any(axis=1)] = np.nan
+    sides = batch.columns[:, : batch.x_size + batch.y_size]
+    found["trend"][is_unordered[sides].any(axis=1)] = np.nan
     return found
 
 
@@ -74,7 +75,7 @@ def ceiling(dataset: Dataset, query: Batch, estimator: Estimator) -> float:
 
 def _on_own_rows(
     dataset: Dataset, batch: Batch, estimator: Estimator, workers: Workers
-) -> Iterator[tuple[Integers | int, Dataset, Batch]]:
+) -> Iterator[tuple[Integers | slice, Dataset, Batch]]:
     """Together, the pairs that lose rows only to gaps. Then each other query, refined."""
     may_be_thinned = dataset.handling.serial is True and batch.dimensions > 2
     is_plain = batch.x_size == batch.y_size == 1 and batch.lags is None and not may_be_thinned
@@ -83,10 +84,10 @@ def _on_own_rows(
         yield places, dataset, batch[places]
     for place in np.flatnonzero(~are_plain).tolist():
         workers.require_running()
-        query = batch[place : place + 1]
-        own, query = refine(dataset, query, estimator.needs, estimator.name, workers)
+        one = slice(place, place + 1)
+        own, query = refine(dataset, batch[one], estimator.needs, estimator.name, workers)
         renumbered = np.arange(query.dimensions)[None]  # the kernels prepare every column they get
-        yield place, own.take(query.columns[0]), replace(query, columns=renumbered)
+        yield one, own.take(query.columns[0]), replace(query, columns=renumbered)
 
 
 def _allowed(dataset: Dataset, pairs: Batch) -> Flags:

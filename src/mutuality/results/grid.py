@@ -36,12 +36,13 @@ class Grid:
     def _starts(self) -> Integers:
         """The place of each row's first pair."""
         rows = np.arange(self.height)
-        return rows * (self.width - self.is_square) - self.is_mirrored * (rows * (rows - 1) // 2)
+        lengths = self.width - self.is_square - self.is_mirrored * rows
+        return np.asarray(lengths.cumsum() - lengths)
 
     def places(self, down: Integers, across: Integers) -> Integers:
         """Of these cells, which may be given as a column and a row to broadcast."""
         if not self.is_square:
-            return np.asarray(self._starts[down] + across)
+            return self._starts[down] + across
         if self.is_directed:
             places = self._starts[down] + across - (across > down)
         else:

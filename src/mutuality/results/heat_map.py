@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 # Along one side. With more cells, each would get less than two dots of the picture.
 _MOST_CELLS, _MOST_LABELS, _MOST_STARS, _MOST_NUMBERS = 500, 70, 70, 14
-_HUES = {"↑ rising": "#b2182b", "↓ falling": "#2166ac", "neither": "#3d3d3d"}
+_HUES = {"↑ rising": "#b2182b", "↓ falling": "#2166ac", "no clear trend": "#3d3d3d"}
 _NO_VALUE = "#f3ecd2"
-_CLEAR_TREND = 0.5  # of the correlation. A U leans one way by chance, and is no trend
+_CLEAR_TREND = 1 / 3  # of the correlation. A U leans one way by chance, and is no trend
 _LEAST_TOP = 0.4  # of the colour scale, so that noise alone stays pale
 _GAMMA = 1.5  # likewise, since strength is steep near zero
 _STAR_POINTS = 300  # across all cells, so that each star fits in its own
@@ -100,13 +100,13 @@ def _paint(
 
     # A column that is a function of another would leave all the rest pale.
     top = strength[np.isfinite(strength) & ~are_bounds].max(initial=_LEAST_TOP)
-    scale = colors.PowerNorm(_GAMMA, 0, top, clip=True)
-    depths = np.asarray(scale(np.nan_to_num(strength)))
+    scale = colors.PowerNorm(_GAMMA, 0, top)
+    depths = np.asarray(scale(np.nan_to_num(strength).clip(max=top)))
     inks = colors.to_rgba_array(list(_HUES.values()))
     picture = 1 - depths[..., None] * (1 - inks[hues])
     picture[np.isnan(strength)] = colors.to_rgba(_NO_VALUE)
     ax.imshow(picture, aspect="auto", interpolation="nearest")
-    greys = colors.LinearSegmentedColormap.from_list("strength", ["white", _HUES["neither"]])
+    greys = colors.LinearSegmentedColormap.from_list("strength", ["white", inks[-1]])
     label = f"strength of {'transfer entropy' if is_directed else 'mutual information'}"
     ax.figure.colorbar(cm.ScalarMappable(scale, greys), ax=ax, label=label, aspect=35)
     key = [patches.Patch(color=ink, label=name) for name, ink in _HUES.items()]
