@@ -225,6 +225,13 @@ def test_the_command_line_reads_h5ad(command):
     assert str((COUNTS[:, [0, 2]] == 0).sum()) in gappy.stderr
 
 
+@pytest.mark.usefixtures("command")
+def test_the_real_command_lets_anndata_import_pandas(tmp_path):
+    arguments = [sys.executable, "-m", "mutuality", "rank", tmp_path / "cells.h5ad"]
+    done = subprocess.run([*arguments, "--target", "kinds"], capture_output=True, check=False)
+    assert b"Did you mean 'kind'" in done.stderr
+
+
 def test_the_command_line_says_what_is_wrong_with_h5ad(command, tmp_path, monkeypatch):
     assert "For --layer it has X, flags" in command("matrix", "--layer", "raw").stderr
     assert "--transpose" in command("matrix", "--transpose").stderr

@@ -10,7 +10,7 @@ _INTERRUPTED = 130
 
 
 class _WithoutPandas:
-    """No command needs it, but PyArrow imports it if it can, which takes a third of a second."""
+    """Only AnnData needs it, but PyArrow imports it if it can, which takes a third of a second."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
         if name == "pandas":
@@ -22,7 +22,8 @@ def main() -> None:
     # wait for threads, and output files are only ever replaced whole.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, lambda *_: os._exit(_INTERRUPTED))
-    sys.meta_path.insert(0, _WithoutPandas())
+    if not any(word.lower().endswith(".h5ad") for word in sys.argv):
+        sys.meta_path.insert(0, _WithoutPandas())
     # Imports and text cells make millions of objects and no garbage. Sweeping them, then and at
     # exit, took a third of a job's time.
     gc.set_threshold(_ALLOCATIONS_PER_SWEEP)
