@@ -81,10 +81,7 @@ def test_unpacked_columns_are_those_of_the_dense_table():
 def test_a_matrix_equals_that_of_the_dense_table(settings):
     found = mu.pairwise(sparse.csr_array(AWKWARD), **settings)
     expected = mu.pairwise(AWKWARD, **settings)
-    if "duplicates" in settings:  # only the dense table has a note on whole rows
-        np.testing.assert_allclose(found.values, expected.values, atol=1e-10)
-    else:
-        assert_same(found, expected)
+    assert_same(found, expected)
     assert any("first at position 150" in note for note in found.notes)
 
 

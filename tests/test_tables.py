@@ -206,10 +206,10 @@ def interruptible():
 def test_an_interrupt_stops_the_work_and_progress_shows(capsys, monkeypatch):
     monkeypatch.setattr(progress, "_PATIENCE", 0)
     table = np.random.default_rng(5).normal(size=(2000, 150))
-    mu.pairwise(table[:, :2], test=True)
+    mu.pairwise(table[:, :2], test=True, estimator="ksg")
     threading.Timer(2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        mu.pairwise(table, test=True, progress=True)
+        mu.pairwise(table, test=True, estimator="ksg", progress=True)
     assert "Estimating" in capsys.readouterr().err
     workers = [thread for thread in threading.enumerate() if "mutuality" in thread.name]
     for thread in workers:
@@ -229,6 +229,7 @@ def test_long_tables_test_strong_links_on_a_part_and_weak_ones_on_all(rng, monke
             return scores
 
     monkeypatch.setattr(sequential, "Resampling", Watched)
+    monkeypatch.setattr(sequential, "test_by_moments", lambda *_: 0)  # as if no closed form held
     pvalues = mu.pairwise(table, x, test=True).pvalues.ravel()
     assert list(pvalues[:2]) == [0.001, 0.001]
     assert pvalues[2] > 0.05

@@ -9,7 +9,7 @@ from mutuality.arrays import Flags
 from mutuality.data.angles import unwrap_angles
 from mutuality.data.annotated import annotation_names, annotations
 from mutuality.data.containers import Columns, split_as_stored, split_columns
-from mutuality.data.copies import table_without_copies
+from mutuality.data.copies import with_copied_columns
 from mutuality.data.dataset import Dataset
 from mutuality.data.handling import Handling
 from mutuality.data.markers import marker_note, missing_marker
@@ -51,7 +51,7 @@ def read_table(table: Any, targets: Any, given: Any, handling: Handling, workers
         # The analyses use only what both kinds have, and leave the rest to the engine's tasks.
         dataset = cast(Dataset, SparseDataset.of(variables, handling, **facts))
     else:
-        dataset = table_without_copies(Dataset.of(variables, handling, workers, **facts), workers)
+        dataset = with_copied_columns(Dataset.of(variables, handling, workers, **facts))
     return with_roles(dataset, variables, library_of(table))
 
 

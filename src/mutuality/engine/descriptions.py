@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.batch import Batch
-from mutuality.data.copies import may_hold_copies
 from mutuality.data.dataset import Dataset
 from mutuality.data.refine import refine
 from mutuality.estimators import Counts, Estimator
@@ -23,13 +22,20 @@ Descriptions: TypeAlias = NDArray[np.void]
 DESCRIPTION = np.dtype([("ceiling", np.float64), ("trend", np.float64)])
 
 
+class Asked(NamedTuple):
+    """What holds for all queries that are described together."""
+
+    with_trend: bool
+    had_copies: bool  # whether their estimates left any out
+
+
 def blank_descriptions(count: int) -> Descriptions:
     return np.full(2 * count, np.nan).view(DESCRIPTION)
 
 
 def describe(
     estimator: Estimator,
-    with_trend: bool,
+    asked: Asked,
     dataset: Dataset,
     batch: Batch,
     workers: Workers,
@@ -37,13 +43,13 @@ def describe(
 ) -> Descriptions:
     """Of queries that have an estimate and share a condition, each on the rows of its estimate."""
     found = blank_descriptions(len(batch))
-    for places, own, queries in _on_own_rows(dataset, batch, estimator, workers):
+    for places, own, queries in _on_own_rows(dataset, batch, estimator, asked, workers):
         if queries.x_size == queries.y_size == 1:
             pairs, allowed = queries.columns[:, :2].copy(), _allowed(own, queries)
             smaller, is_plug_in = np.empty(len(pairs)), _is_plug_in(estimator)
             pair_entropies(own.codes, own.is_category, pairs, allowed, is_plug_in, smaller)
             found["ceiling"][places] = smaller
-            if with_trend:
+            if asked.with_trend:
                 found["trend"][places] = _trends(own, pairs, allowed, queries.columns[0, 2:])
         else:
             found["ceiling"][places] = ceiling(own, queries, estimator)
@@ -74,15 +80,15 @@ def ceiling(dataset: Dataset, query: Batch, estimator: Estimator) -> float:
 
 
 def _on_own_rows(
-    dataset: Dataset, batch: Batch, estimator: Estimator, workers: Workers
-) -> Iterator[tuple[Integers | slice, Dataset, Batch]]:
-    """Together, the pairs that lose rows only to gaps. Then each other query, refined."""
+    dataset: Dataset, batch: Batch, estimator: Estimator, asked: Asked, workers: Workers
+) -> Iterator[tuple[slice, Dataset, Batch]]:
+    """All together, if they are pairs that lose rows only to gaps. Else each one, refined."""
     may_be_thinned = dataset.handling.serial is True and batch.dimensions > 2
-    is_plain = batch.x_size == batch.y_size == 1 and batch.lags is None and not may_be_thinned
-    are_plain = ~may_hold_copies(dataset, batch) & is_plain
-    if len(places := np.flatnonzero(are_plain)):
-        yield places, dataset, batch[places]
-    for place in np.flatnonzero(~are_plain).tolist():
+    are_pairs = batch.x_size == batch.y_size == 1 and batch.lags is None
+    if are_pairs and not (may_be_thinned or asked.had_copies):
+        yield slice(None), dataset, batch
+        return
+    for place in range(len(batch)):
         workers.require_running()
         one = slice(place, place + 1)
         own, query = refine(dataset, batch[one], estimator.needs, estimator.name, workers)
