@@ -18,6 +18,7 @@ _MOST_CELLS, _MOST_LABELS, _MOST_STARS, _MOST_NUMBERS = 500, 70, 70, 14
 _HUES = {"↑ rising": "#b2182b", "↓ falling": "#2166ac", "no clear trend": "#3d3d3d"}
 _NO_VALUE = "#f3ecd2"
 _CLEAR_TREND = 1 / 3  # of the correlation. A U leans one way by chance, and is no trend
+_BY_CHANCE = 2  # standard errors of a trend
 _LEAST_TOP = 0.4  # of the colour scale, so that noise alone stays pale
 _GAMMA = 1.5  # likewise, since strength is steep near zero
 _STAR_POINTS = 300  # across all cells, so that each star fits in its own
@@ -33,9 +34,14 @@ def draw(
 ) -> "Axes":
     down, across = _arranged(store, grid)
     places = grid.places(down[:, None], across)
-    cells = {name: store.read(name, places) for name in ("value", "correlation", "lower_bound")}
+    cells = {
+        name: store.read(name, places) for name in ("value", "correlation", "lower_bound", "n")
+    }
     cells |= store.described(places, with_trend=True)
-    is_clear = np.abs(cells["trend"]) > _CLEAR_TREND * cells["correlation"]
+    least = np.maximum(
+        _CLEAR_TREND * cells["correlation"], _BY_CHANCE / np.sqrt(cells["n"].clip(1))
+    )
+    is_clear = np.abs(cells["trend"]) > least
     hues = np.where(is_clear, cells["trend"] < 0, 2)
     side, strength, remarks = max(places.shape), cells["strength"], []
     if places.shape != (grid.height, grid.width):
