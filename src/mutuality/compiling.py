@@ -32,5 +32,6 @@ def _jobs() -> Iterator[Callable[[], object]]:
     yield partial(mu.pairwise, {"x": x, "y": y, "z": z}, test=True, progress=False)
     yield lambda: mu.pairwise(sparse.csc_array(np.c_[x, y].clip(0)), progress=False).to_dict()
     yield lambda: mu.mutual_info(x > 0, y > 0).strength
+    yield partial(mu.independence_test, x, y, n_resamples=9)
     yield partial(mu.transfer_entropy, x, y, theiler=2, test=True, n_resamples=9)
     yield partial(mu.lagged_mutual_info, x, y, lags=1, theiler=2, progress=False)
