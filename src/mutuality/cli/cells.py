@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from mutuality.cli.table import folded
 from mutuality.data.containers import split_columns
-from mutuality.data.numerals import LARGEST_EXACT_INTEGER, is_number, number
+from mutuality.data.numerals import LARGEST_EXACT_INTEGER, is_number, number_either_way
 from mutuality.data.text import (
     FEW_LEVELS,
     GAP_WORDS,
@@ -89,13 +89,15 @@ class Column:
         return np.ma.masked_where(np.isin(values, sentinels), values)
 
     def _sentinels(self) -> list[float]:
-        return [value for marker in self.missing if (value := _either_way(marker)) is not None]
+        return [
+            value for marker in self.missing if (value := number_either_way(marker)) is not None
+        ]
 
     def _by_level(self, levels: list[str], codes: Any) -> Any:
         sizes = np.bincount(codes, minlength=len(levels)).tolist()
         sentinels, counts = self._sentinels(), Counter[str]()
         for level, size in zip(levels, sizes, strict=True):
-            if level in self.missing or (sentinels and _either_way(level) in sentinels):
+            if level in self.missing or (sentinels and number_either_way(level) in sentinels):
                 self.gaps[level] += size
                 counts[""] += size
             else:
@@ -175,8 +177,3 @@ def notes_on(columns: Iterable[Column]) -> list[str]:
 def _plain_dates(cells: Any) -> Any:
     zone = "UTC" if pc.drop_null(cells)[:1].to_pylist()[0][10:].strip("T :.0123456789") else None
     return cells.cast(pa.timestamp("us", zone)).cast(pa.timestamp("us")).to_numpy()
-
-
-def _either_way(cell: str) -> float | None:
-    value = number(cell, ".")
-    return number(cell, ",") if value is None else value

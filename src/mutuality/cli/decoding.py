@@ -1,6 +1,8 @@
-"""From a text file, packed or not, to its content in UTF-8."""
+"""From a text file, packed or not, or from a worksheet, to delimited text in UTF-8."""
 
 import codecs
+import csv
+import io
 import math
 import sys
 import zipfile
@@ -9,10 +11,13 @@ from pathlib import Path
 from typing import IO
 
 from charset_normalizer import from_bytes
+from python_calamine import CalamineError, CalamineWorkbook
 from xopen import xopen
 
 from mutuality import limits
 from mutuality.cli.endings import endings
+from mutuality.cli.spelling import UsageError
+from mutuality.settings import suggestion
 
 # Left free to choose, the detector finds tables too unlike prose and takes ASCII for Japanese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -39,6 +44,36 @@ def read_utf8(path: Path, encoding: str | None) -> bytes:
             "If it is, name its --encoding"
         )
     return content.removeprefix(codecs.BOM_UTF8)
+
+
+def read_sheet(path: Path, name: str | None, notes: list[str]) -> bytes:
+    """The sheet that is named, or else the largest, as CSV with one line to a row."""
+    try:
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+        names = workbook.sheet_names
+        if name not in (None, *names):
+            hint = suggestion(name, names) or f" The sheets are {', '.join(names)}."
+            raise UsageError(f"there is no sheet {name!r}.{hint}")
+        wanted = [name] if name else names
+        sheets = (workbook.get_sheet_by_name(one, load_merged_cells=False) for one in wanted)
+        sheet = max(sheets, key=lambda one: one.height * one.width)
+    except CalamineError as error:
+        raise ValueError(f"{path} is not a whole workbook: {error}") from None
+    limits.require_memory(8 * sheet.height * sheet.width, f"reading {path}")
+    if len(names) > 1 and not name:
+        notes.append(f"Read the largest sheet, {sheet.name!r}. Name another with --sheet.")
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for values in sheet.to_python(skip_empty_area=False):
+        is_empty = values.count("") == len(values)  # one stray cell can add a million of these
+        writer.writerow([] if is_empty else map(_as_text, values))
+    return text.getvalue().encode()
+
+
+def _as_text(value: object) -> str:
+    text = " ".join(str(value).splitlines())
+    return text.removesuffix(".0") if isinstance(value, float) else text
 
 
 def require_readable(path: Path, size: int, is_text: bool) -> None:

@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mutuality.cli.body import read_body
-from mutuality.cli.decoding import read_utf8, require_readable
+from mutuality.cli.decoding import read_sheet, read_utf8, require_readable
 from mutuality.cli.endings import FORMATS, endings
 from mutuality.cli.header import find_layout
 from mutuality.cli.spelling import Spelling
-from mutuality.cli.splitting import Grid, Text, Worksheet
+from mutuality.cli.splitting import Grid
 from mutuality.cli.table import Table, folded
 from mutuality.cli.turning import turned
 from mutuality.data.containers import split_columns
@@ -50,12 +50,14 @@ def open_table(request: Request) -> Table:
 def _open_text(request: Request) -> Table:
     spelling = request.spelling
     content = read_utf8(request.path, spelling.encoding)
-    return _from_grid(Text(content, spelling.separator, spelling.skip or 0), request)
+    return _from_grid(Grid(content, spelling.separator, spelling.skip or 0), request)
 
 
 def _open_workbook(request: Request) -> Table:
     path, _, spelling, notes = request
-    return _from_grid(Worksheet(path, spelling.sheet, spelling.skip or 0, notes), request)
+    return _from_grid(
+        Grid(read_sheet(path, spelling.sheet, notes), ",", spelling.skip or 0), request
+    )
 
 
 def _from_grid(grid: Grid, request: Request) -> Table:

@@ -1,50 +1,20 @@
 """Finds the header, and the shape of the table below it, from the first rows."""
 
-import itertools
 import re
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from mutuality.cli.shape import COLUMNS_TO_INSPECT, Shape, measured_columns
 from mutuality.cli.spelling import Spelling
 from mutuality.cli.splitting import COMMENT_SIGNS, Row
 from mutuality.cli.table import folded
-from mutuality.data.dates import is_clock, is_date
-from mutuality.data.numerals import decimal_mark, is_number, number, unit_of
-from mutuality.data.text import is_gap
+from mutuality.data.numerals import decimal_mark, is_number, number_either_way
 
 _ROWS_TO_INSPECT, _LEAST_ROWS, _CELLS_TO_INSPECT = 200, 20, 200_000
-_COLUMNS_TO_INSPECT = 30
-_SIGN_ALONE = re.compile(r"(#+|%+|//)(\s|$)")  # unlike #N/A, #ff0000 or #12
-
-
-class Shape(NamedTuple):
-    """What a row of data looks like."""
-
-    width: int
-    measured: dict[int, str]  # the kind of each column that mostly holds numbers or times
-
-    def fits(self, cells: list[str]) -> dict[int, bool]:
-        """Whether each cell in those columns is of their kind, unless it is a gap."""
-        return {
-            place: _kind(cells[place]) == kind
-            for place, kind in self.measured.items()
-            if place < len(cells) and not is_gap(cells[place])
-        }
-
-    def is_wordy(self, cells: list[str]) -> bool:
-        """Whether it has something else where most numbers belong, as names and units do."""
-        fits = self.fits(cells)
-        return bool(fits) and 2 * sum(fits.values()) <= len(fits)
-
-    def is_comment(self, cells: list[str]) -> bool:
-        """It starts like one, and is no row of data whose first label happens to."""
-        if not (cells and cells[0].startswith(COMMENT_SIGNS)) or is_gap(cells[0]):
-            return False
-        is_misfit = len(cells) != self.width or not any(cells[1:])
-        return is_misfit or 0 in self.measured or self.is_wordy(cells)
+_COMMENT = re.compile(r"##|(#|%+|//)(\s|$)")  # unlike #N/A, #ff0000 or #12
 
 
 class Layout(NamedTuple):
@@ -58,25 +28,19 @@ def find_layout(
     rows: Iterator[Row], asked: set[str], spelling: Spelling, notes: list[str]
 ) -> Layout:
     """The names that were `asked` for, folded, help to tell the header from a title."""
-    head = _head(rows)
-    if not head:
-        raise ValueError("the file holds no table")
-    preamble = next((i for i, row in enumerate(head) if not _SIGN_ALONE.match(row.cells[0])), 0)
-    body = [row.cells for row in head[(preamble + len(head)) // 2 :]]
+    comments, head = _head(rows)
+    body = [row.cells for row in head[len(head) // 2 :]]
     width = statistics.mode(map(len, body))
     body = [cells for cells in body if len(cells) == width]
-    shape = Shape(width, {} if spelling.is_transposed else _measured(body))
-    usual = statistics.median(map(_filled, body))
-    full = [row for row in head[preamble:] if _is_full(row.cells, width, usual)] or head[preamble:]
-    if not spelling.has_header and not spelling.is_transposed:
-        header = None
-    elif spelling.skip is not None:
-        header = head[0]
-    elif spelling.is_transposed:
-        header = full[0]
-    else:
-        header = _find_header(head[:preamble], full, shape, asked)
-    top = header or (full[0] if spelling.skip is None else head[0])
+    shape = Shape(width, {} if spelling.is_transposed else measured_columns(body))
+    # A title is narrower. A header may lack the cell over the row names.
+    wide = [row for row in head if len(row.cells) >= width - 1 and any(row.cells[1:])] or head
+    head = comments + head
+    top = wide[0] if spelling.skip is None else head[0]
+    header = top if spelling.has_header or spelling.is_transposed else None
+    if header and spelling.skip is None and not spelling.is_transposed:
+        header = _find_header(comments[-1:], wide, shape, asked)
+    top = header or top
     if above := head.index(top):
         notes.append(f"Left out {above:,} line(s) above line {top.line}. See --skip.")
     if not header and spelling.has_header:
@@ -84,123 +48,97 @@ def find_layout(
             f"Found no header, so the columns are numbered 1 to {width}. "
             f"If line {top.line} is one, use --skip {top.line - 1}."
         )
-    names = _names(header.cells, body, asked, notes) if header else None
-    below = head[head.index(top) + 1 :]
-    if header and not below:
+    below = head[above + bool(header) :]
+    if not below:
         raise ValueError("too few rows: there are none below the header")
-    first_line = below[0].line if header else top.line
-    decimal = decimal_mark(cell for row in below for cell in row.cells[:_COLUMNS_TO_INSPECT])
-    return Layout(names, first_line, shape._replace(width=len(names or body[0])), decimal)
+    names = _names(header.cells, body, asked, notes) if header else None
+    cells = (cell for row in below for cell in row.cells[:COLUMNS_TO_INSPECT])
+    shape = shape._replace(width=len(names) if names else width)
+    return Layout(names, below[0].line, shape, spelling.decimal or decimal_mark(cells))
 
 
-def _head(rows: Iterator[Row]) -> list[Row]:
-    head, counted, cells = list[Row](), 0, 0
+def _head(rows: Iterator[Row]) -> tuple[list[Row], list[Row]]:
+    """The opening comments, and the first rows after them that are not empty."""
+    comments, head = list[Row](), list[Row]()
     for row in rows:
         if any(row.cells):
-            head.append(row)
-            counted += bool(counted) or not _SIGN_ALONE.match(row.cells[0])
-            cells += len(row.cells)
-        if counted >= (_ROWS_TO_INSPECT if cells < _CELLS_TO_INSPECT else _LEAST_ROWS):
+            (comments if not head and _COMMENT.match(row.cells[0]) else head).append(row)
+        is_ample = len(head) * len(row.cells) > _CELLS_TO_INSPECT
+        if len(head) >= (_LEAST_ROWS if is_ample else _ROWS_TO_INSPECT):
             break
-    return head
+    if not (comments or head):
+        raise ValueError("the file holds no table")
+    return (comments, head) if head else ([], comments)
 
 
-def _is_full(cells: list[str], width: int, usual: float) -> bool:
-    """Unlike a title or a comment. A header may lack the cells over row names."""
-    if len(cells) < width - 1 or (len(cells) > width and cells[0].startswith(COMMENT_SIGNS)):
-        return False
-    filled = _filled(cells)
-    return filled >= min(width, 2) and (2 * filled > usual or all(cells[-filled:]))
-
-
-def _measured(body: list[list[str]]) -> dict[int, str]:
-    measured: dict[int, str] = {}
-    for place, column in enumerate(zip(*body, strict=True)):
-        kinds = [_kind(cell) for cell in column if not is_gap(cell)]
-        if kinds and (kind := statistics.mode(kinds)) and 2 * kinds.count(kind) > len(kinds):
-            measured[place] = kind
-        if len(measured) == _COLUMNS_TO_INSPECT:
-            break
-    return measured
-
-
-def _kind(cell: str) -> str:
-    """The unit is part of it, so that 400nm can name a column of bare numbers."""
-    if (unit := unit_of(cell)) is not None:
-        return f"number{unit}"
-    return "date" if is_date(cell) else "clock" if is_clock(cell) else ""
-
-
-def _find_header(comments: list[Row], full: list[Row], shape: Shape, asked: set[str]) -> Row | None:
-    first = next((i for i, row in enumerate(full) if _is_data(row.cells, shape)), len(full))
+def _find_header(comment: list[Row], rows: list[Row], shape: Shape, asked: set[str]) -> Row | None:
+    """The row that has the names asked for, or else the row of names above the data."""
+    early = rows[: len(rows) // 2 + 1]
+    start = next((row for row in early if not shape.is_misfit(row.cells)), early[-1])
+    named: list[Row] = []
+    for row in early:
+        is_odd = shape.is_misfit(row.cells) and not row.cells[0].startswith(COMMENT_SIGNS)
+        is_new = all(row.cells != other.cells for other in named)
+        if (row.line <= start.line or is_odd) and is_new and _has_names(row, rows, shape):
+            named.append(row)
     # NumPy writes the header as the last comment.
-    commented = [
-        row
-        for row in comments[-1:]
-        if len(_without_sign(row.cells, shape.width)) == shape.width
-        and not _is_data(row.cells, shape)
-    ]
+    comment = [row for row in comment if len(_without_sign(row.cells, shape.width)) == shape.width]
     if not asked <= {str(place + 1) for place in range(shape.width)}:  # unlike mere positions
-        for row in [*full[: first + 1], *commented, *full[first + 1 :]]:
-            names = _without_sign(row.cells, shape.width) + row.cells[:1]
-            if asked <= set(map(folded, names)) and (
-                row is full[0] or not _is_data(row.cells, shape)
-            ):
+        for row in [*named, *comment, rows[0], start]:
+            if asked <= set(map(folded, _without_sign(row.cells, shape.width) + row.cells[:1])):
                 return row
-    if above := [row for row in full[:first] if shape.is_wordy(row.cells)]:
-        # Details of the export end in an empty line, and group names fill fewer cells.
-        gaps = [after for row, after in itertools.pairwise(above) if after.line > row.line + 1]
-        above = above[above.index(gaps[-1]) :] if gaps else above
-        return max(above, key=lambda row: (not shape.is_comment(row.cells), _filled(row.cells[1:])))
-    if commented:
-        return commented[0]
-    top, others = full[0], [row.cells for row in full[1:] if len(row.cells) == shape.width]
-    words = [place for place, fits in shape.fits(top.cells).items() if not fits]
-    if words or not shape.measured:
-        return None if _recurs(top.cells, others, words or range(shape.width)) else top
-    if not _counts_up(top.cells, others, shape):
+    if named := named or [row for row in comment if _has_names(row, rows, shape)]:
+        # Details of an export end in an empty line, and units follow the names without one.
+        lines = {row.line for row in rows}
+        header = [named[0], *(row for row in named if row.line - 1 not in lines)][-1]
+        if header.line > start.line:
+            raise _unclear(header)
+        return header
+    if not _stands_out(start.cells, rows[rows.index(start) + 1 :], shape):
         return None
-    if not top.cells[0] or len(top.cells) < shape.width:  # as over row names
-        return top
-    raise ValueError(
-        f"the numbers on line {top.line} may be names or data. "
-        f"Use --skip {top.line - 1} if they are the header, or else --no-header"
+    if start.cells[0] and len(start.cells) >= shape.width:  # unlike a header over row names
+        raise _unclear(start)
+    return start
+
+
+def _unclear(row: Row) -> ValueError:
+    return ValueError(
+        f"line {row.line} may hold names or data. Use --skip {row.line - 1} if it is the header. "
+        "If not, give --skip the lines above the header, or use --no-header"
     )
 
 
-def _is_data(cells: list[str], shape: Shape) -> bool:
-    return bool(shape.fits(cells)) and not shape.is_wordy(cells) and not shape.is_comment(cells)
+def _has_names(row: Row, rows: list[Row], shape: Shape) -> bool:
+    """Whether it fills most columns of numbers, one with a word, and its words are no labels.
 
-
-def _recurs(cells: list[str], others: list[list[str]], places: Sequence[int]) -> bool:
-    """Whether half of these cells come again in their columns, as labels do and names do not."""
-    if others.count(cells) == 1:  # two files end to end
-        others = [row for row in others if row != cells]
-    recur = [any(row[p] == cells[p] for row in others) for p in places if any(cells[p : p + 1])]
-    return 2 * sum(recur) >= max(len(recur), 1)
-
-
-def _counts_up(cells: list[str], others: list[list[str]], shape: Shape) -> bool:
-    """Whether a row of numbers looks like years or wavelengths.
-
-    Those go in equal steps, or are whole, in order and each unlike the numbers below it.
+    Labels recur in their columns. Two files end to end repeat the header once.
     """
-    cells = [""] * (shape.width - len(cells)) + cells
-    values = {p: v for p in shape.measured if (v := number(cells[p], ".")) is not None}
-    steps = np.diff(list(values.values()))
-    if not (len(steps) and ((steps > 0).all() or (steps < 0).all())):
+    fits = shape.fits(row.cells)
+    others = [other.cells for other in rows if other.cells != row.cells]
+    if all(fits.values()) if shape.measured else len(rows) - len(others) > 2:
         return False
-    if len(steps) > 1 and np.allclose(steps, steps[0]):
+    unnamed = [cell for p, cell in enumerate(row.cells) if p and p in shape.measured and not cell]
+    words = [place for place, cell in enumerate(row.cells) if cell and not fits.get(place)]
+    recur = [any(cells[p : p + 1] == [row.cells[p]] for cells in others) for p in words]
+    return len(unnamed) < max(len(fits), 1) and 2 * sum(recur) < len(recur)
+
+
+def _stands_out(cells: list[str], below: list[Row], shape: Shape) -> bool:
+    """Whether numbers may be names: they go in equal steps, or most are unlike their columns."""
+    cells = [""] * (shape.width - len(cells)) + cells
+    values = {p: v for p in shape.measured if (v := number_either_way(cells[p])) is not None}
+    steps = np.diff(list(values.values()))
+    if len(steps) > 1 and steps[0] and np.allclose(steps, steps[0]):
         return True
 
     def is_unlike(place: int) -> bool:
-        below = [
-            v for row in others if (v := number(row[place].replace(",", "."), ".")) is not None
-        ]
-        is_outside = not min(below, default=0) <= values[place] <= max(below, default=0)
-        return is_outside or 2 * sum(map(float.is_integer, below)) < len(below)
+        texts = [row.cells[place] for row in below if len(row.cells) == shape.width]
+        column = [v for text in texts if (v := number_either_way(text)) is not None] or [0]
+        margin = (max(column) - min(column)) / 2
+        is_far = not min(column) - margin <= values[place] <= max(column) + margin
+        return is_far or (cells[place].isdecimal() and not any(map(str.isdecimal, texts)))
 
-    return all(cells[place].isdecimal() and is_unlike(place) for place in values)
+    return 2 * sum(map(is_unlike, values)) > len(values) == len(set(values.values()))
 
 
 def _names(cells: list[str], body: list[list[str]], asked: set[str], notes: list[str]) -> list[str]:
@@ -216,10 +154,6 @@ def _names(cells: list[str], body: list[list[str]], asked: set[str], notes: list
 
 
 def _without_sign(cells: list[str], width: int) -> list[str]:
-    if len(cells) > width and _SIGN_ALONE.fullmatch(cells[0]):  # between spaces it is a cell
+    if len(cells) > width and _COMMENT.fullmatch(cells[0]):  # between spaces it is a cell
         return cells[1:]
     return [cells[0].removeprefix("# "), *cells[1:]]
-
-
-def _filled(cells: list[str]) -> int:
-    return len(cells) - cells.count("")

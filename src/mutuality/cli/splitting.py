@@ -1,28 +1,24 @@
-"""From text or a worksheet to cells."""
+"""From text to cells."""
 
 import csv
 import io
 import itertools
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from clevercsv import Detector
-from python_calamine import CalamineError, CalamineWorkbook
-
-from mutuality import limits
-from mutuality.cli.spelling import UsageError
-from mutuality.settings import suggestion
 
 COMMENT_SIGNS = ("#", "%", "//")
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LINES_TO_SNIFF, _CHARACTERS_TO_SNIFF = 100, 20_000
 _LEAST_BLOCK, _BLOCK_PER_COLUMN = 2**20, 2**11  # bytes; a block should hold many rows
+_FOOT_BYTES = 2**13
+_DECIMAL_COMMAS = re.compile(r"\d,\d+ +[-+]?\d+,\d")
 
 
 class Row(NamedTuple):
@@ -33,27 +29,31 @@ class Row(NamedTuple):
 class Grid:
     """Rows of text cells, of any length."""
 
-    shows_gaps = True  # false between spaces, where a blank cell leaves no trace
-
-    def rows(self) -> Iterator[Row]:
-        raise NotImplementedError
-
-    def columns(self, line: int, width: int) -> list[Any] | None:
-        """All from this line on at once, if each line is one row of this width."""
-        return None
-
-
-class Text(Grid):
     def __init__(self, content: bytes, separator: str | None, skipped: int) -> None:
         self._content, self._skipped = content, skipped
-        self._separator = separator or _find_separator(self._lines())
-        self.shows_gaps = self._separator != " "
+        self._separator = separator or _find_separator(_lines(content, skipped))
+        self.shows_gaps = self._separator != " "  # between spaces a blank cell leaves no trace
+        self.long_rows: set[int] = set()  # the first lines of those that run over several
 
     def rows(self) -> Iterator[Row]:
-        line, taken = self._skipped + 1, list[str]()
+        return self._rows(_lines(self._content, self._skipped), self._skipped + 1)
+
+    def split(self, line: int, width: int) -> tuple[list[list[Any]], Iterator[Row]]:
+        """From this line on: each column's chunks of the rows read in bulk, and the later rows.
+
+        PyArrow is quick but takes only even rows, so it stops short of any closing remarks.
+        """
+        end = self._content.rfind(b"\n", 0, -_FOOT_BYTES) + 1
+        if not (table := self._in_bulk(line, end, width)):
+            return [[] for _ in range(width)], self._rows(_lines(self._content, line - 1), line)
+        foot = self._rows(_lines(self._content[end:], 0), line + len(table))
+        return [column.chunks for column in table.columns], foot
+
+    def _rows(self, lines: Iterator[str], line: int) -> Iterator[Row]:
+        taken: list[str] = []
 
         def watched() -> Iterator[str]:
-            for text in self._lines():
+            for text in lines:
                 taken.append(text if self.shows_gaps else text.strip().replace("\t", " ") + "\n")
                 yield taken[-1]
 
@@ -62,6 +62,7 @@ class Text(Grid):
             for cells in csv.reader(watched(), **dialect):
                 if len(taken) > 1:  # a stray quotation mark must not swallow the rows below it
                     next(csv.reader(taken, strict=True, **dialect))
+                    self.long_rows.add(line)
                 yield Row(line, list(map(str.strip, cells)))
                 line += len(taken)
                 taken.clear()
@@ -69,7 +70,8 @@ class Text(Grid):
             cause = "a quotation mark is never closed, or closed rows later" if taken[1:] else error
             raise ValueError(f"line {line} cannot be split into cells: {cause}") from None
 
-    def columns(self, line: int, width: int) -> list[Any] | None:
+    def _in_bulk(self, line: int, end: int, width: int) -> Any:
+        """A table of the text from a line up to a byte, if each line is one row of this width."""
         content, separator = self._content, self._separator
         has_quotes = b'"' in content
         if not separator.isascii() or self._has_padding(has_quotes):
@@ -77,8 +79,8 @@ class Text(Grid):
         names = list(map(str, range(width)))
         block = max(_LEAST_BLOCK, _BLOCK_PER_COLUMN * width)
         # Its threads abort the process if they let go of Python's memory while Python exits.
-        copy = pa.allocate_buffer(len(content))
-        pa.FixedSizeBufferWriter(copy).write(content)
+        copy = pa.allocate_buffer(end)
+        pa.FixedSizeBufferWriter(copy).write(memoryview(content)[:end])
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(copy),
@@ -90,9 +92,11 @@ class Text(Grid):
             )
         except pa.ArrowInvalid:
             return None
-        if has_quotes and len(table) != content.count(b"\n", 0, -1) + 2 - line:
-            return None
-        return list(table.columns)
+        if has_quotes and table:
+            is_cut = table.columns[-1][-1].as_py().endswith("\n")
+            if is_cut or len(table) != content.count(b"\n", 0, end) + 1 - line:
+                return None
+        return table
 
     def _has_padding(self, has_quotes: bool) -> bool:
         """PyArrow would see a cell between two spaces, and no quotation after a space."""
@@ -106,40 +110,9 @@ class Text(Grid):
             ((codes[quotes] == ord(self._separator)) & (codes[quotes + 1] == ord(" "))).any()
         )
 
-    def _lines(self) -> Iterator[str]:
-        lines = io.TextIOWrapper(io.BytesIO(self._content), "utf-8")
-        return itertools.islice(lines, self._skipped, None)
 
-
-class Worksheet(Grid):
-    """The sheet that is named, or else the largest."""
-
-    def __init__(self, path: Path, name: str | None, skipped: int, notes: list[str]) -> None:
-        try:
-            with path.open("rb") as file:
-                workbook = CalamineWorkbook.from_filelike(file)
-            names = workbook.sheet_names
-            if name not in (None, *names):
-                hint = suggestion(name, names) or f" The sheets are {', '.join(names)}."
-                raise UsageError(f"there is no sheet {name!r}.{hint}")
-            wanted = [name] if name else names
-            sheets = (workbook.get_sheet_by_name(one, load_merged_cells=False) for one in wanted)
-            sheet = max(sheets, key=lambda one: one.height * one.width)
-        except CalamineError as error:
-            raise ValueError(f"{path} is not a whole workbook: {error}") from None
-        limits.require_memory(8 * sheet.height * sheet.width, f"reading {path}")
-        if len(names) > 1 and not name:
-            notes.append(f"Read the largest sheet, {sheet.name!r}. Name another with --sheet.")
-        self._values, self._skipped = sheet.to_python(skip_empty_area=False), skipped
-
-    def rows(self) -> Iterator[Row]:
-        for line, values in enumerate(self._values[self._skipped :], self._skipped + 1):
-            is_empty = values.count("") == len(values)  # one stray cell can add a million of these
-            yield Row(line, [] if is_empty else list(map(_as_text, values)))
-
-
-def _as_text(value: object) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+def _lines(content: bytes, skipped: int) -> Iterator[str]:
+    return itertools.islice(io.TextIOWrapper(io.BytesIO(content), "utf-8"), skipped, None)
 
 
 def _find_separator(lines: Iterator[str]) -> str:
@@ -156,6 +129,7 @@ def _find_separator(lines: Iterator[str]) -> str:
     everywhere = [one for one in _SEPARATORS if all(one in line for line in sample)]
     is_prose = everywhere and " " not in everywhere
     dialect = Detector().detect(text, delimiters=_SEPARATORS[:-1] if is_prose else _SEPARATORS)
-    if not (dialect and dialect.delimiter):
+    is_either = all(map(_DECIMAL_COMMAS.search, sample))  # as in "0,5 1,5"
+    if not (dialect and dialect.delimiter) or (is_either and dialect.delimiter == ","):
         raise ValueError("cannot tell what separates the columns. Name it with --sep")
     return str(dialect.delimiter)

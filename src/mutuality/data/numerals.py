@@ -35,11 +35,17 @@ def number(cell: str, mark: str) -> float | None:
     return float(cell.replace(",", "") if mark == "." else cell.replace(".", "").replace(",", "."))
 
 
+def number_either_way(cell: str) -> float | None:
+    """With a decimal point, or else with a decimal comma."""
+    value = number(cell, ".")
+    return number(cell, ",") if value is None else value
+
+
 def unit_of(cell: str) -> str | None:
     """What follows a number or a bound, under either mark: "" for nothing, None for no number."""
     unit = match[0] if (match := _UNIT.search(cell)) else ""
     bare = cell.removesuffix(unit).lstrip("<≤>≥= ")
-    return unit if any(number(bare, mark) is not None for mark in ".,") else None
+    return unit if number_either_way(bare) is not None else None
 
 
 def is_number(cell: str) -> bool:
