@@ -73,6 +73,63 @@ def test_a_row_that_is_no_data_is_left_out_and_counted(read, sep, place, rows, n
     assert len(read(None, keep_rows=True)[0]) == N + len(rows) * (place > 0)
 
 
+@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}], ids=str)
+@pytest.mark.parametrize("labels", [["Summe"], ["合计"], [""], ["Total", "Total"]], ids=str)
+def test_totals_are_left_out_whatever_they_are_called(read, labels, options):
+    totals = pd.DataFrame({"g": labels, "x": FRAME.x.sum(), "y": FRAME.y.sum()}).round(3)
+    found, notes = read(text_of(pd.concat([FRAME, totals]), **options))
+    assert_same(found)
+    assert f"{len(labels)} row(s) of totals" in notes
+
+
+def test_small_counts_that_add_up_by_chance_are_data(read):
+    assert len(read("a,b\n" + "0,0\n" * 20 + "1,0\n0,1\n1,1\n")[0]) == 23
+
+
+@pytest.mark.parametrize("place", [1, 50, N + 1])
+@pytest.mark.parametrize("row", ["a,n.d.,n.d.", "a,,"])
+def test_a_known_label_keeps_a_row_without_numbers(read, row, place):
+    lines = text_of(FRAME).splitlines()
+    lines.insert(place, row)
+    assert_same(read("\n".join(lines))[0].drop(place - 1))
+
+
+@pytest.mark.parametrize("sep", SEPARATORS)
+@pytest.mark.parametrize("copies", [1, 10], ids=["short", "read in bulk"])
+def test_closing_remarks_of_any_width_are_left_out_but_a_ragged_row_is_refused(read, sep, copies):
+    table = pd.concat([FRAME] * copies)
+    found, notes = read(text_of(table, sep=sep) + "Source:|A|B|C|and|D\n".replace("|", sep))
+    assert_same(found, table)
+    assert f"remarks, the first on line {len(table) + 2}" in notes
+    with pytest.raises(ValueError, match=f"line {len(table) + 2} has 4 cells"):
+        read(text_of(table, sep=sep) + "a|1|2|3\n".replace("|", sep))
+
+
+@pytest.mark.parametrize("lines", [2, 2000], ids=["short", "beyond the bulk"])
+def test_a_last_cell_over_several_lines_is_read_and_noted(read, lines):
+    table = pd.concat([FRAME[["x", "y", "g"]]] * 10)
+    table.iloc[-1, -1] = "\n".join(["a line"] * lines)
+    found, notes = read(text_of(table))
+    assert_same(found[["x", "y"]], table[["x", "y"]])
+    assert f"1 row(s) run over several lines, the first from line {len(table) + 1}" in notes
+
+
+def test_commas_that_may_be_decimal_marks_between_spaces_are_asked_about(read):
+    with pytest.raises(ValueError, match="--sep"):
+        read(text_of(FRAME[["x", "y"]], sep=" ", decimal=",", header=False))
+    assert read(None, sep=" ")[0]["1"].tolist() == X.tolist()
+
+
+def test_details_that_look_like_data_are_asked_about(read):
+    with pytest.raises(ValueError, match="--skip 2"):
+        read("Place,52.1,13.4\nHeight,30,2\n" + text_of(FRAME))
+    assert_same(read(None, skip=2)[0])
+
+
+def test_any_number_of_opening_comments(read):
+    assert_same(read("##key=value\n" * 300 + text_of(FRAME, sep="\t"))[0])
+
+
 @pytest.mark.parametrize("sep", SEPARATORS)
 @pytest.mark.parametrize(
     "labels",
@@ -180,7 +237,10 @@ def test_labels_without_a_header_keep_all_rows(read, sep):
     assert len(read(None, skip=0)[0]) == N - 1
 
 
-@pytest.mark.parametrize("names", [["c", "2019", "2020"], ["c", "1990", "2005"], ["0", "1", "2"]])
+@pytest.mark.parametrize(
+    "names",
+    [["c", "2019", "2020"], ["c", "1990", "2005"], ["0", "1", "2"], ["c", "431.9", "400.5"]],
+)
 def test_numbers_that_may_be_names_are_asked_about(read, names):
     table = FRAME.assign(g=NOISE) if names[0] == "0" else FRAME
     with pytest.raises(ValueError, match=r"--skip 0 .* --no-header"):

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from mutuality.arrays import Integers
 from mutuality.cli.header import Layout
+from mutuality.cli.shape import COLUMNS_TO_INSPECT
 from mutuality.cli.splitting import COMMENT_SIGNS, Grid, Row
 from mutuality.data.numerals import number
 
@@ -150,7 +151,7 @@ def _adds_up(body: Body, index: int, layout: Layout) -> bool:
 def _with_known_label(body: Body, layout: Layout, is_data: Any) -> Any:
     """The other rows whose first label is also in rows of data, which makes them data too."""
     others, known = np.flatnonzero(~is_data), [np.arange(0)]
-    for place, column in enumerate(body.columns):
+    for place, column in enumerate(body.columns[:COLUMNS_TO_INSPECT]):
         if place not in layout.shape.measured and len(own := body.matching(place, r"\S", others)):
             labels = pc.utf8_lower(pc.utf8_trim_whitespace(column))
             is_known = pc.is_in(labels.take(own), labels.filter(pa.array(is_data)).unique())

@@ -1,6 +1,5 @@
 """Finds the header, and the shape of the table below it, from the first rows."""
 
-import re
 import statistics
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,12 +8,11 @@ import numpy as np
 
 from mutuality.cli.shape import COLUMNS_TO_INSPECT, Shape, measured_columns
 from mutuality.cli.spelling import Spelling
-from mutuality.cli.splitting import COMMENT_SIGNS, Row
+from mutuality.cli.splitting import COMMENT, COMMENT_SIGNS, Row
 from mutuality.cli.table import folded
 from mutuality.data.numerals import decimal_mark, is_number, number_either_way
 
 _ROWS_TO_INSPECT, _LEAST_ROWS, _CELLS_TO_INSPECT = 200, 20, 200_000
-_COMMENT = re.compile(r"##|(#|%+|//)(\s|$)")  # unlike #N/A, #ff0000 or #12
 
 
 class Layout(NamedTuple):
@@ -62,7 +60,7 @@ def _head(rows: Iterator[Row]) -> tuple[list[Row], list[Row]]:
     comments, head = list[Row](), list[Row]()
     for row in rows:
         if any(row.cells):
-            (comments if not head and _COMMENT.match(row.cells[0]) else head).append(row)
+            (comments if not head and COMMENT.match(row.cells[0]) else head).append(row)
         is_ample = len(head) * len(row.cells) > _CELLS_TO_INSPECT
         if len(head) >= (_LEAST_ROWS if is_ample else _ROWS_TO_INSPECT):
             break
@@ -154,6 +152,6 @@ def _names(cells: list[str], body: list[list[str]], asked: set[str], notes: list
 
 
 def _without_sign(cells: list[str], width: int) -> list[str]:
-    if len(cells) > width and _COMMENT.fullmatch(cells[0]):  # between spaces it is a cell
+    if len(cells) > width and COMMENT.fullmatch(cells[0]):  # between spaces it is a cell
         return cells[1:]
     return [cells[0].removeprefix("# "), *cells[1:]]

@@ -13,12 +13,15 @@ import pyarrow.csv
 from clevercsv import Detector
 
 COMMENT_SIGNS = ("#", "%", "//")
+COMMENT = re.compile(r"##|(#|%+|//)(\s|$)")  # unlike #N/A, #ff0000 or #12
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LINES_TO_SNIFF, _CHARACTERS_TO_SNIFF = 100, 20_000
 _LEAST_BLOCK, _BLOCK_PER_COLUMN = 2**20, 2**11  # bytes; a block should hold many rows
 _FOOT_BYTES = 2**13
-_DECIMAL_COMMAS = re.compile(r"\d,\d+ +[-+]?\d+,\d")
+_LINE_BREAK = re.compile(rb"\r\n?|\n")
+# "0,5 1,5" may be split at its space or at its commas.
+_DECIMAL_COMMA = re.compile(r" [-+]?\d+,\d+( |$)|^[-+]?\d+,\d+ ")
 
 
 class Row(NamedTuple):
@@ -43,8 +46,10 @@ class Grid:
 
         PyArrow is quick but takes only even rows, so it stops short of any closing remarks.
         """
-        end = self._content.rfind(b"\n", 0, -_FOOT_BYTES) + 1
-        if not (table := self._in_bulk(line, end, width)):
+        breaks = _LINE_BREAK.finditer(self._content)
+        start = max((one.end() for one in itertools.islice(breaks, line - 1)), default=0)
+        end = max(self._content.rfind(b"\n", 0, -_FOOT_BYTES) + 1, start)
+        if not (table := self._in_bulk(start, end, width)):
             return [[] for _ in range(width)], self._rows(_lines(self._content, line - 1), line)
         foot = self._rows(_lines(self._content[end:], 0), line + len(table))
         return [column.chunks for column in table.columns], foot
@@ -70,21 +75,21 @@ class Grid:
             cause = "a quotation mark is never closed, or closed rows later" if taken[1:] else error
             raise ValueError(f"line {line} cannot be split into cells: {cause}") from None
 
-    def _in_bulk(self, line: int, end: int, width: int) -> Any:
-        """A table of the text from a line up to a byte, if each line is one row of this width."""
+    def _in_bulk(self, start: int, end: int, width: int) -> Any:
+        """A table of these bytes, if each line is one row of this width."""
         content, separator = self._content, self._separator
-        has_quotes = b'"' in content
-        if not separator.isascii() or self._has_padding(has_quotes):
+        has_quotes = content.find(b'"', start) >= 0
+        if not separator.isascii() or self._has_padding(start, has_quotes):
             return None
         names = list(map(str, range(width)))
         block = max(_LEAST_BLOCK, _BLOCK_PER_COLUMN * width)
         # Its threads abort the process if they let go of Python's memory while Python exits.
-        copy = pa.allocate_buffer(end)
-        pa.FixedSizeBufferWriter(copy).write(memoryview(content)[:end])
+        copy = pa.allocate_buffer(end - start)
+        pa.FixedSizeBufferWriter(copy).write(memoryview(content)[start:end])
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(copy),
-                pyarrow.csv.ReadOptions(skip_rows=line - 1, column_names=names, block_size=block),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=block),
                 pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()), check_utf8=False
@@ -94,21 +99,21 @@ class Grid:
             return None
         if has_quotes and table:
             is_cut = table.columns[-1][-1].as_py().endswith("\n")
-            if is_cut or len(table) != content.count(b"\n", 0, end) + 1 - line:
+            if is_cut or len(table) != content.count(b"\n", start, end):
                 return None
         return table
 
-    def _has_padding(self, has_quotes: bool) -> bool:
+    def _has_padding(self, start: int, has_quotes: bool) -> bool:
         """PyArrow would see a cell between two spaces, and no quotation after a space."""
         if not self.shows_gaps:
-            return any(gap in self._content for gap in (b"  ", b"\n ", b" \n", b" \r", b"\t"))
+            gaps = b"  ", b"\n ", b" \n", b" \r", b"\t"
+            return any(self._content.find(gap, start) >= 0 for gap in gaps)
         if not has_quotes:
             return False
         codes = np.frombuffer(self._content, np.uint8)  # a search for three bytes is slower
         quotes = np.flatnonzero(codes[2:] == ord('"'))
-        return bool(
-            ((codes[quotes] == ord(self._separator)) & (codes[quotes + 1] == ord(" "))).any()
-        )
+        is_padded = (codes[quotes] == ord(self._separator)) & (codes[quotes + 1] == ord(" "))
+        return bool(is_padded.any())
 
 
 def _lines(content: bytes, skipped: int) -> Iterator[str]:
@@ -117,19 +122,14 @@ def _lines(content: bytes, skipped: int) -> Iterator[str]:
 
 def _find_separator(lines: Iterator[str]) -> str:
     filled = (line.strip(" \n") for line in lines if line.strip())
-    first, others = itertools.tee(filled)
-    plain = (line for line in others if not line.startswith(COMMENT_SIGNS))
-    sample = list(itertools.islice(plain, _LINES_TO_SNIFF))
-    if len(sample) < 2:  # each row may begin like a comment, as colours do
-        sample = list(itertools.islice(first, _LINES_TO_SNIFF))
+    sample = list(itertools.islice(itertools.dropwhile(COMMENT.match, filled), _LINES_TO_SNIFF))
     if not sample:
         return ","
-    text = re.sub(" +", " ", "\n".join(sample)[:_CHARACTERS_TO_SNIFF])
     # The detector favours many cells, so the words of a long label would outvote the header.
-    everywhere = [one for one in _SEPARATORS if all(one in line for line in sample)]
-    is_prose = everywhere and " " not in everywhere
-    dialect = Detector().detect(text, delimiters=_SEPARATORS[:-1] if is_prose else _SEPARATORS)
-    is_either = all(map(_DECIMAL_COMMAS.search, sample))  # as in "0,5 1,5"
-    if not (dialect and dialect.delimiter) or (is_either and dialect.delimiter == ","):
+    commonest = max(_SEPARATORS, key=lambda one: sum(one in line for line in sample))
+    allowed = _SEPARATORS if commonest == " " else _SEPARATORS[:-1]
+    text = re.sub(" +", " ", "\n".join(sample)[:_CHARACTERS_TO_SNIFF])
+    separator = getattr(Detector().detect(text, delimiters=allowed), "delimiter", None)
+    if not separator or (separator == "," and all(map(_DECIMAL_COMMA.search, sample))):
         raise ValueError("cannot tell what separates the columns. Name it with --sep")
-    return str(dialect.delimiter)
+    return str(separator)

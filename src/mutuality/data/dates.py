@@ -20,10 +20,6 @@ _ZONES = {"WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 
 _ZONES |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONES |= {"AST": -4, "ADT": -3, "AKST": -9, "AKDT": -8, "AEST": 10, "AEDT": 11}
 _ZONES |= {"NZST": 12, "NZDT": 13}
-_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {
-    name[:length]: month for month, name in enumerate(_NAMES.split(), 1) for length in (3, 4, 9)
-}
 _DAY = re.compile(
     r"""(?: (?:mon|tue|wed|thu|fri|sat|sun) [a-z]* [.,]* \s+ )?
         (\d{1,4} | [a-z]{3,9}) (?:st|nd|rd|th)? [-/.,\s]+
@@ -31,10 +27,8 @@ _DAY = re.compile(
     re.IGNORECASE | re.ASCII | re.VERBOSE,
 )
 _ORDERS = ("dmy", "mdy", "ymd")
-_EPOCH = datetime.date(1970, 1, 1)
-_LAST_YEAR_OF_TWO_DIGITS = 2068  # as in POSIX
+_EPOCH = datetime.datetime(1970, 1, 1)
 _SECOND = 10**6
-_SECONDS_PER_DAY = 86_400
 
 
 class Times(NamedTuple):
@@ -133,13 +127,11 @@ def _start(fields: tuple[str, ...], order: str) -> int | None:
     elif fields[1].isalpha() and (order == "mdy" or _is_year(fields[2])):
         order = "dmy"
     year, month, day = (fields[order.index(letter)] for letter in "ymd")
-    if len(year) not in (2, 4) or len(day) > 2:
-        return None
+    month = month.lower().replace("sept", "sep") if len(month) == 4 else month
+    month_form = "%m" if month.isdigit() else "%b" if len(month) == 3 else "%B"
+    form = f"{'%Y' if _is_year(year) else '%y'} {month_form} %d"
     try:
-        full_year = int(year)
-        if len(year) == 2:
-            full_year = _LAST_YEAR_OF_TWO_DIGITS - (_LAST_YEAR_OF_TWO_DIGITS - full_year) % 100
-        date = datetime.date(full_year, _MONTHS.get(month.lower()) or int(month), int(day))
+        date = datetime.datetime.strptime(f"{year} {month} {day}", form)
     except ValueError:
         return None
-    return (date - _EPOCH).days * _SECONDS_PER_DAY * _SECOND
+    return (date - _EPOCH) // datetime.timedelta(microseconds=1)
