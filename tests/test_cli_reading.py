@@ -120,14 +120,27 @@ def test_commas_that_may_be_decimal_marks_between_spaces_are_asked_about(read):
     assert read(None, sep=" ")[0]["1"].tolist() == X.tolist()
 
 
+def test_a_header_that_is_too_narrow_is_refused(read):
+    with pytest.raises(ValueError, match="line 2 has 3 cells, but the table has 1"):
+        read("Results\n" + text_of(FRAME, header=False) + "# the end\n", skip=0)
+
+
 def test_details_that_look_like_data_are_asked_about(read):
     with pytest.raises(ValueError, match="--skip 2"):
         read("Place,52.1,13.4\nHeight,30,2\n" + text_of(FRAME))
     assert_same(read(None, skip=2)[0])
 
 
-def test_any_number_of_opening_comments(read):
-    assert_same(read("##key=value\n" * 300 + text_of(FRAME, sep="\t"))[0])
+@pytest.mark.parametrize("sep", SEPARATORS)
+@pytest.mark.parametrize("comment", ["##key=value", "#made, by; me"])
+def test_any_number_of_opening_comments(read, comment, sep):
+    assert_same(read(f"{comment}\n" * 300 + text_of(FRAME, sep=sep))[0])
+
+
+@pytest.mark.parametrize("labels", [["% up"], ["% up", "down"], ["#fff", "red"]], ids=str)
+def test_a_header_and_first_row_that_both_start_like_comments(read, labels):
+    table = FRAME.assign(g=np.resize(labels, N)).rename(columns={"g": "% of all"})
+    assert_same(read(text_of(table, sep=";"))[0], table)
 
 
 @pytest.mark.parametrize("sep", SEPARATORS)

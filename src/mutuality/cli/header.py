@@ -8,7 +8,7 @@ import numpy as np
 
 from mutuality.cli.shape import COLUMNS_TO_INSPECT, Shape, measured_columns
 from mutuality.cli.spelling import Spelling
-from mutuality.cli.splitting import COMMENT, COMMENT_SIGNS, Row
+from mutuality.cli.splitting import COMMENT_SIGNS, MOST_OPENING_COMMENTS, Row
 from mutuality.cli.table import folded
 from mutuality.data.numerals import decimal_mark, is_number, number_either_way
 
@@ -31,6 +31,8 @@ def find_layout(
     width = statistics.mode(map(len, body))
     body = [cells for cells in body if len(cells) == width]
     shape = Shape(width, {} if spelling.is_transposed else measured_columns(body))
+    while comments and not shape.is_misfit(comments[-1].cells):  # it only starts like one
+        head.insert(0, comments.pop())
     # A title is narrower. A header may lack the cell over the row names.
     wide = [row for row in head if len(row.cells) >= width - 1 and any(row.cells[1:])] or head
     head = comments + head
@@ -51,22 +53,23 @@ def find_layout(
         raise ValueError("too few rows: there are none below the header")
     names = _names(header.cells, body, asked, notes) if header else None
     cells = (cell for row in below for cell in row.cells[:COLUMNS_TO_INSPECT])
-    shape = shape._replace(width=len(names) if names else width)
+    width = len(names) if names else width
+    shape = Shape(width, {place: kind for place, kind in shape.measured.items() if place < width})
     return Layout(names, below[0].line, shape, spelling.decimal or decimal_mark(cells))
 
 
 def _head(rows: Iterator[Row]) -> tuple[list[Row], list[Row]]:
     """The opening comments, and the first rows after them that are not empty."""
     comments, head = list[Row](), list[Row]()
-    for row in rows:
-        if any(row.cells):
-            (comments if not head and COMMENT.match(row.cells[0]) else head).append(row)
-        is_ample = len(head) * len(row.cells) > _CELLS_TO_INSPECT
-        if len(head) >= (_LEAST_ROWS if is_ample else _ROWS_TO_INSPECT):
+    for row in (row for row in rows if any(row.cells)):
+        is_comment = not head and row.cells[0].startswith(COMMENT_SIGNS)
+        (comments if is_comment else head).append(row)
+        enough = max(_LEAST_ROWS, min(_CELLS_TO_INSPECT // len(row.cells), _ROWS_TO_INSPECT))
+        if len(head) >= enough or len(comments) >= MOST_OPENING_COMMENTS:
             break
     if not (comments or head):
         raise ValueError("the file holds no table")
-    return (comments, head) if head else ([], comments)
+    return (comments, head) if head else ([], comments[:_ROWS_TO_INSPECT])
 
 
 def _find_header(comment: list[Row], rows: list[Row], shape: Shape, asked: set[str]) -> Row | None:
@@ -152,6 +155,6 @@ def _names(cells: list[str], body: list[list[str]], asked: set[str], notes: list
 
 
 def _without_sign(cells: list[str], width: int) -> list[str]:
-    if len(cells) > width and COMMENT.fullmatch(cells[0]):  # between spaces it is a cell
+    if len(cells) > width and cells[0] in COMMENT_SIGNS:  # between spaces it is a cell
         return cells[1:]
     return [cells[0].removeprefix("# "), *cells[1:]]

@@ -13,7 +13,7 @@ import pyarrow.csv
 from clevercsv import Detector
 
 COMMENT_SIGNS = ("#", "%", "//")
-COMMENT = re.compile(r"##|(#|%+|//)(\s|$)")  # unlike #N/A, #ff0000 or #12
+MOST_OPENING_COMMENTS = 10_000
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LINES_TO_SNIFF, _CHARACTERS_TO_SNIFF = 100, 20_000
@@ -121,8 +121,10 @@ def _lines(content: bytes, skipped: int) -> Iterator[str]:
 
 
 def _find_separator(lines: Iterator[str]) -> str:
-    filled = (line.strip(" \n") for line in lines if line.strip())
-    sample = list(itertools.islice(itertools.dropwhile(COMMENT.match, filled), _LINES_TO_SNIFF))
+    filled, again = itertools.tee(line.strip(" \n") for line in lines if line.strip())
+    opened = itertools.islice(filled, MOST_OPENING_COMMENTS)
+    start = next((i for i, line in enumerate(opened) if not line.startswith(COMMENT_SIGNS)), 0)
+    sample = list(itertools.islice(again, start, start + _LINES_TO_SNIFF))
     if not sample:
         return ","
     # The detector favours many cells, so the words of a long label would outvote the header.
