@@ -1,11 +1,11 @@
 """Forward selection: screen every candidate, confirm the leaders, and estimate only those."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy import special
 
 from mutuality.analyses.pairs import notes_on_pairs
 from mutuality.arrays import Floats, Integers
@@ -21,6 +21,7 @@ from mutuality.kernels.tallies import combine, tally
 Criterion: TypeAlias = Literal["cmi", "jmi", "mrmr"]
 
 _HEADROOM = 3  # the test resolves p-values this much below its threshold
+_BEHIND = 0.5  # of the best evidence: a first pick is estimated if it lacks no more
 _CLEARLY = 2.0  # standard errors by which an estimate overrules the screen
 _SURELY = 4.0  # and by which it shows dependence with no test
 
@@ -36,77 +37,97 @@ class Search:
         self._table, self._method, self._execution = table, method, execution
         self.picked: list[int] = []
         self.notes: list[str] = []
+        self._of_pairs = np.full(len(table.names), np.nan)  # the p-values of the first step
         self._screens: dict[tuple[int, ...], Answers] = {}
         self._estimates: dict[tuple[int | None, tuple[int, ...]], Answers] = {}
 
     def run(self, count: int | None, criterion: Criterion, level: float) -> list[Pick]:
+        """The search's own draws are always the same, so that the data alone decide the picks."""
+        dataset = self._table.dataset
+        fixed = replace(dataset, handling=dataset.handling._replace(seed=DEFAULT_SEED))
+        search = self
+        if fixed.handling.seed != dataset.handling.seed:
+            search = Search(self._table._replace(dataset=fixed), self._method, self._execution)
+            search.picked, search.notes = self.picked, self.notes
         picks: list[Pick] = []
         left = self._entropy() if criterion == "cmi" else math.inf
         while len(self._unpicked()) and len(picks) != count:
-            if not (found := self._step(criterion, None if count else level)):
+            if not (found := search._step(criterion, None if count else level)):
                 break
-            column, pick = found
+            column, pvalue = found
+            gain = self._gains(np.array([column]), criterion)[0]
+            picks.append(Pick(min(gain["value"], left), gain["n"], pvalue))
             self.picked.append(column)
-            picks.append(pick._replace(gain=min(pick.gain, left)))
             left -= max(picks[-1].gain, 0.0)
         return picks
 
-    def _step(self, criterion: Criterion, level: float | None) -> tuple[int, Pick] | None:
-        candidates = self._unpicked()
-        pvalues = np.full(len(self._table.names), np.nan)
-        is_pair = len(self._table.targets) + len(self._table.given) == 1
-        are_cheap = is_pair and (not self.picked or criterion == "mrmr")
-        if level and is_pair and not self.picked:
-            threshold = level / len(candidates)  # Bonferroni's bound, as the best is picked
-            pvalues[candidates] = self._test(candidates, threshold)["pvalue"]
-            candidates, level = candidates[pvalues[candidates] <= threshold], None
-        elif level:
-            pvalues[candidates] = self._screened(tuple(self.picked))["pvalue"][candidates]
-            candidates = candidates[pvalues[candidates] <= level / len(candidates)]
-
-        evidence = np.zeros(len(self._table.names))
-        if are_cheap or criterion == "mrmr":
-            evidence[candidates] = self._merits(candidates, self._gains(candidates, criterion))
-        else:
-            screens = [self._screened(given)["value"] for given in self._conditions(criterion)]
-            evidence[candidates] = np.mean(screens, axis=0)[candidates] - self._costs(candidates)
-        # Of two copies, the first is taken.
-        ranked = candidates[np.argsort(-evidence[candidates].round(9), kind="stable")]
-        best = self._best(ranked, evidence, level, criterion)
-        if best is None:
-            return None
-        gain = self._gains(np.array([best]), criterion)[0]
-        return best, Pick(gain["value"], gain["n"], pvalues[best])
-
-    def _best(
-        self, ranked: Integers, evidence: Floats, level: float | None, criterion: Criterion
-    ) -> int | None:
-        """Go down the ranking for as long as the evidence promises clearly more than was found."""
+    def _step(self, criterion: Criterion, level: float | None) -> tuple[int, float] | None:
+        """Go down the ranking for as long as it promises clearly more than has been found."""
         best, bar, refuted = None, -math.inf, 0
-        for column in ranked.tolist():
-            if best is not None and evidence[column] <= bar:
+        for column, promise in self._ranked(self._suspects(level), criterion):
+            if best and promise <= bar:
                 break
-            if level and not self._is_confirmed(column, level / (refuted + 1) ** 2, level):
+            pvalue = self._confirmed(column, level, refuted) if level else math.nan
+            if pvalue is None:
                 refuted += 1
                 continue
-            gain = self._gains(np.array([column]), criterion)
-            if (merit := self._merits(np.array([column]), gain)[0]) > bar:
-                best, bar = column, merit + _CLEARLY * np.nan_to_num(gain["stderr"][0])
+            gains = self._gains(np.array([column]), criterion)
+            if (merit := self._merits(np.array([column]), gains)[0]) > bar:
+                best = column, pvalue
+                bar = merit + _CLEARLY * np.nan_to_num(gains["stderr"][0])
         return best
 
-    def _is_confirmed(self, column: int, threshold: float, level: float) -> bool:
-        """The screen can be fooled by what its regression misses, and by rows that are alike."""
+    def _suspects(self, level: float | None) -> Integers:
+        """The candidates that may add something. Bonferroni's bound holds for the best of them."""
+        candidates = self._unpicked()
+        if not level:
+            return candidates
+        strict = level / len(candidates)
+        if self._is_pair:
+            self._of_pairs[candidates] = self._test(candidates, strict)["pvalue"]
+            return candidates.compress(self._of_pairs[candidates] <= strict)
+        found = self._screened(tuple(self.picked))[candidates]
+        is_large = found["value"] * found["n"] >= -math.log(strict)
+        return candidates[(found["pvalue"] <= strict) | is_large]
+
+    def _ranked(self, candidates: Integers, criterion: Criterion) -> list[tuple[int, float]]:
+        """With the nats that each promises, from the screen or, where it is cheap, an estimate."""
+        screens = [self._screened(given)["value"] for given in self._conditions(criterion)]
+        promises = np.nan_to_num(np.mean(screens, axis=0)[candidates]) - self._costs(candidates)
+        is_leader = np.full(len(candidates), criterion == "mrmr")
+        if self._is_pair and len(candidates):
+            is_leader = promises >= promises.max() - _BEHIND * abs(promises.max())
+        leaders = candidates[is_leader]
+        promises[is_leader] = self._merits(leaders, self._gains(leaders, criterion))
+        promises[~is_leader & is_leader.any()] = -math.inf
+        order = np.argsort(-promises.round(9), kind="stable")  # of two copies, the first
+        return list(zip(candidates[order].tolist(), promises[order].tolist(), strict=True))
+
+    def _confirmed(self, column: int, level: float, refuted: int) -> float | None:
+        """The p-value, if the full test agrees with the screen.
+
+        That can be fooled by what its regression misses, and by rows that are not independent.
+        """
+        if self._is_pair:
+            return float(self._of_pairs[column])
         strict, one = level / len(self._unpicked()), np.array([column])
-        threshold = max(threshold, strict)
-        answer = self._test(one, threshold)[0]
-        passes = bool(answer["pvalue"] <= threshold)
-        if answer["is_series"] or answer["had_copies"]:
-            return passes and self._test(one, strict)["pvalue"][0] <= strict
-        if passes:
-            return True
-        # That test is blind to interactions of many columns, which an estimate can show.
+        screened = float(self._screened(tuple(self.picked))["pvalue"][column])
+        if screened <= strict:
+            lenient = max(level / (refuted + 1) ** 2, strict)
+            answer = self._test(one, lenient)[0]
+            if not (answer["is_series"] or answer["had_copies"]):
+                return screened if answer["pvalue"] <= lenient or self._is_clear(one) else None
+        tested = float(self._test(one, strict)["pvalue"][0])
+        return tested if tested <= strict else None
+
+    def _is_clear(self, one: Integers) -> bool:
+        """The full test is blind to interactions of many columns, which an estimate can show."""
         gain = self._estimated(one, None, tuple(self.picked))[0]
         return bool(gain["value"] > _SURELY * gain["stderr"])
+
+    @property
+    def _is_pair(self) -> bool:
+        return len(self._table.targets) + len(self._table.given) + len(self.picked) == 1
 
     def _unpicked(self) -> Integers:
         taken = {*self._table.dataset.problems, *self.picked}
@@ -133,8 +154,7 @@ class Search:
         """Of the target's levels, which no set of features can exceed."""
         codes = self._table.dataset.take(np.array(self._table.targets)).codes.astype(np.int64)
         codes = codes[:, codes.min(axis=0) >= 0]
-        counts = tally(combine(list(codes), codes.shape[1]))
-        return float(special.entr(counts / counts.sum()).sum())
+        return float(np.log(len(codes.T) / tally(combine(list(codes), len(codes.T)))).mean())
 
     def _test(self, candidates: Integers, threshold: float) -> Answers:
         """By the default test, which is quicker and keener than any estimator's own."""

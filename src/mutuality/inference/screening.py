@@ -29,6 +29,7 @@ _ROWS_PER_CELL, _MOST_CELLS = 40, 32
 _MOST_WEIGHTS, _MOST_TRENDS = 32, 3  # functions of the condition and the target that interact
 _NOTHING_LEFT = 1e-6  # of a function's variance
 _NEIGHBOURS = 24
+_WEIGHT_OF_BINS = 0.05  # among the components
 _STEPS = 4096  # to which ranks are rounded
 
 
@@ -114,26 +115,25 @@ class Screen:
         # The spread that the products show, or that independent residuals would if that is more.
         squares, probed = functions**2, self._probes.T**2
         usual = squares.sum(axis=2, keepdims=True) * (present @ probed) / rows.clip(1)[:, None]
-        variances = np.maximum(squares @ probed, usual) * len(self._rows) / self._freedom
+        variances = np.array([np.maximum(squares @ probed, usual), usual])
+        variances *= len(self._rows) / max(len(self._rows) - len(self._basis), 1)
         scores = (functions @ self._probes.T) ** 2 / variances.clip(_NOTHING_LEFT**2)
 
-        parts = [
-            np.s_[: None if are_flags else one.functions, :, one.probes] for one in self._components
-        ]
-        statistics = [scores[part].sum(axis=(0, 2)) for part in parts]
-        freedoms = [(variances[part] > _NOTHING_LEFT**2).sum(axis=(0, 2)) for part in parts]
-        fine = _between_bins(self._trends, bins, present)
-        weights = np.array([*(one.weight for one in self._components), 0.05])
-        answers = _combined(
-            np.array([*statistics, fine[0]]), np.array([*freedoms, fine[1]]), weights
+        statistic, freedom = _between_bins(self._trends, bins, present)
+        statistics, freedoms, weights = [[statistic] * 2], [freedom], [_WEIGHT_OF_BINS]
+        for weight, most, probes in self._components:
+            own = slice(None if are_flags else most)
+            statistics.append(scores[:, own, :, probes].sum(axis=(1, 3)))
+            freedoms.append((usual[own, :, probes] > _NOTHING_LEFT**2).sum(axis=(0, 2)))
+            weights.append(weight)
+        cautious, plain = np.swapaxes(statistics, 0, 1)
+        answers = blank_answers(len(rows))
+        answers["pvalue"] = _pvalues(cautious, np.array(freedoms), np.array(weights))
+        answers["value"], answers["n"] = (
+            _evidence(plain, np.array(freedoms)) / len(self._rows),
+            rows,
         )
-        answers["value"] /= len(self._rows)
-        answers["n"] = rows
         return answers
-
-    @property
-    def _freedom(self) -> int:
-        return max(len(self._rows) - len(self._basis), 1)
 
 
 def _midranks(codes: Codes) -> Integers:
@@ -219,13 +219,15 @@ def _between_bins(trends: Floats, bins: Integers, present: Flags) -> tuple[Float
     return freedom + excess * np.sqrt(2 * freedom / variance.clip(1e-30)), freedom
 
 
-def _combined(statistics: Floats, freedoms: Floats, weights: Floats) -> Answers:
-    """From (component, candidate): the weighted Bonferroni p-value, and the most evidence."""
-    answers, ratios = blank_answers(statistics.shape[1]), statistics / freedoms.clip(1)
+def _pvalues(statistics: Floats, freedoms: Floats, weights: Floats) -> Floats:
+    """From (component, candidate), by a weighted Bonferroni bound."""
     shares = weights[:, None] * (freedoms > 0)
     shares /= shares.sum(axis=0).clip(1e-12)
     tails = np.where(freedoms > 0, special.chdtrc(freedoms.clip(1), statistics.clip(0)), 1.0)
-    answers["pvalue"] = (tails / shares.clip(1e-12)).min(axis=0).clip(max=1)
-    # The log of a tail that may be too small to store, by Chernoff's bound.
-    answers["value"] = (freedoms * (ratios.clip(1) - 1 - np.log(ratios.clip(1))) / 2).max(axis=0)
-    return answers
+    return np.asarray((tails / shares.clip(1e-12)).min(axis=0).clip(max=1))
+
+
+def _evidence(statistics: Floats, freedoms: Floats) -> Floats:
+    """Minus the log of the smallest tail, which may be too small to store, by Chernoff's bound."""
+    ratios = (statistics / freedoms.clip(1)).clip(1)
+    return np.asarray((freedoms * (ratios - 1 - np.log(ratios)) / 2).max(axis=0))

@@ -28,7 +28,7 @@ def test_by_moments(
         return 0
     found = by_moments(dataset, batch.columns[ready], workers)
     holds = stand(found, dataset, batch[ready], estimator) & (found.n >= _LEAST_ROWS)
-    holds &= found.shells[1].any(axis=1)  # two categories of many levels have none
+    holds &= found.shells[1].any(axis=1)
     answers["pvalue"][ready[holds]] = pvalues_of(found)[holds]
     answers["n"][ready[holds]] = found.n[holds]
     return int(holds.sum())
@@ -37,7 +37,7 @@ def test_by_moments(
 def pvalues_of(found: Moments) -> Floats:
     """The weighted harmonic mean of the components' p-values (Wilson, 2019)."""
     statistics, freedoms = found.shells
-    of_shells = special.chdtrc(freedoms.cumsum(axis=1).clip(1), statistics.cumsum(axis=1))
+    of_shells = special.chdtrc(freedoms.cumsum(axis=1).clip(_SMALLEST), statistics.cumsum(axis=1))
     each = np.hstack([of_shells, special.ndtr(-found.fine_scores)])
     weights = _WEIGHTS * np.hstack([freedoms > 0, np.isfinite(found.fine_scores)])
     weights /= weights.sum(axis=1, keepdims=True).clip(_SMALLEST)

@@ -21,6 +21,7 @@ _DOUBT_OF_ROUGH = 0.5  # the same for a model that is known to be only an approx
 _TOLERATED_NOISE = 0.03  # nats that are not worth a model
 _KSG_VARIANCE = 1.5  # over k n
 _NOISE_OF_BOTH = 0.75  # of the near estimate's, once the far one is mixed in
+_DISAGREEMENT = 1 / NEAR - 1 / FAR  # the variance between them where every row is in doubt
 _SURELY = 4.0  # standard errors that are taken off a bound
 _MOST_EXCESS = 2.0  # standard errors of the neighbours over the copula, in a near-Gaussian pair
 
@@ -63,6 +64,7 @@ def shrink_pairs(
         copula = mean(own)
         of_near, of_far = mean(near) - copula, mean(far) - copula
         excess = max(of_near / _noise(NEAR, n), of_far / _noise(FAR, n))
+        unsure = _unsure_share(near, far) if has_labels else 1.0
         bias, noise = _steady(near, far)
         if of_x[pair, ONLY_LABELS] and of_y[pair, ONLY_LABELS]:
             bias = np.inf  # counting is exact
@@ -80,7 +82,14 @@ def shrink_pairs(
                 trust = trust_in(gap, noise, np.bool_(False))
                 correction = min(abs(trust * gap), noise)
         blend(own, near, trust)
-        found = bias, noise * (trust > 0), correction, trust, copula, copula + trust * gap
+        found = (
+            bias,
+            noise * math.sqrt(unsure) * (trust > 0),
+            correction,
+            trust,
+            copula,
+            copula + trust * gap,
+        )
         for place in range(len(found)):
             outcomes[place, pair] = found[place]
 
@@ -112,6 +121,15 @@ def _steady(near: Floats, far: Floats) -> tuple[float, float]:
         blend(near, far, 0.5)
         noise *= _NOISE_OF_BOTH
     return bias, noise
+
+
+@inlined
+def _unsure_share(near: Floats, far: Floats) -> float:
+    """Neighbours add noise only on rows whose label is in doubt, where the two k disagree."""
+    squares = 0.0
+    for row in range(len(near)):
+        squares += (near[row] - far[row]) ** 2
+    return min(squares / len(near) / _DISAGREEMENT, 1.0)
 
 
 @inlined

@@ -10,6 +10,7 @@ from mutuality.kernels.moments.bins import Binned
 from mutuality.kernels.moments.shells import deviance
 
 _STEPS = 254  # to which ranks are rounded, so that two sums fit in one integer
+_LEAST_FREEDOM = 0.79  # of the table's: what is left if each cell expects four rows
 _LOW_HALF = 2**32 - 1
 
 
@@ -116,6 +117,18 @@ def within_cells(
         math.sqrt(2 * freedom),
         (8 * freedom + 4 * n * rare_x * rare_y) / (2 * freedom) ** 1.5,
     )
+
+
+@inlined
+def as_chi_squared(
+    table: Codes, of_x: Integers, of_y: Integers, n: int, weights: Floats
+) -> tuple[float, float]:
+    """`within_cells` as the χ² of the same skewness, and its freedom: 0 if rare cells decide it."""
+    excess, spread, skewness = within_cells(table, of_x, of_y, n, weights)
+    freedom = 8 / skewness**2
+    if freedom < _LEAST_FREEDOM * spread**2 / 2:
+        return 0.0, 0.0
+    return max(freedom + excess / spread * math.sqrt(2 * freedom), 0.0), freedom
 
 
 @inlined

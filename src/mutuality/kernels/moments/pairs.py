@@ -9,10 +9,9 @@ from mutuality.arrays import Codes, Flags, Floats, Integers, Rows
 from mutuality.kernels.jit import inlined, kernel
 from mutuality.kernels.lanes import LANES
 from mutuality.kernels.moments.bins import MOST_BINS, Binned, cut
-from mutuality.kernels.moments.fine import along_order, standard_score, within_cells
+from mutuality.kernels.moments.fine import along_order, as_chi_squared, standard_score, within_cells
 from mutuality.kernels.moments.functions import (
     MOST_FUNCTIONS,
-    OF_NUMBERS,
     TIERS,
     Functions,
     make_functions,
@@ -90,21 +89,23 @@ def measure_pairs(
             first, second = second, first
         x = _with_functions(columns, first, second, binned, functions, 0, ends)
         y = _with_functions(columns, second, first, binned, functions, 1, ends)
-        if columns.is_category[second] and functions.number[y] > functions.number[x]:
-            first, second, x, y = second, first, y, x
         if not (functions.number[x] and functions.number[y]):
             continue
+        if columns.is_category[second] and binned.bins[x] == 2:
+            first, second, x, y = second, first, y, x
         n, outcome, is_category = binned.n[x], outcomes[pair], columns.is_category[first]
         of_x, of_y = binned.sizes[x, : binned.bins[x]], binned.sizes[y, : binned.bins[y]]
         count_rows(binned, x, y, table)
-        has_shells = functions.number[y] <= OF_NUMBERS
+        has_shells = not columns.is_category[second] or len(of_y) == 2
         if has_shells:
             correlate(table, len(of_x), len(of_y), functions, x, y, sums)
             sum_shells(sums, n, functions, x, y, is_category, shells)
         if columns.is_category[second]:
             _of_categories(table, binned, x, y, memo, outcome, pointwise)
             if has_shells:
-                _as_one_shell(shells, functions.number[x] * functions.number[y], outcome)
+                outcome[SHELLS], outcome[FREEDOMS] = shells[STATISTIC, 0], shells[FREEDOM, 0]
+            else:
+                outcome[SHELLS], outcome[FREEDOMS] = as_chi_squared(table, of_x, of_y, n, weights)
         else:
             is_curved = _add_up(shells, n, shares, outcome)
             is_small = (len(of_x) - 1) * (len(of_y) - 1) <= _SMALL_TABLE
@@ -190,14 +191,6 @@ def _of_categories(
         for row in range(binned.bins[x] if len(pointwise) else 0):
             for column in range(binned.bins[y]):
                 pointwise[row, column] *= share
-
-
-@inlined
-def _as_one_shell(shells: Floats, freedom: int, outcome: Floats) -> None:
-    """No function of a category is wavier than another."""
-    outcome[SHELLS] = outcome[FREEDOMS] = freedom
-    for tier in range(TIERS):
-        outcome[SHELLS] += shells[STATISTIC, tier] - shells[FREEDOM, tier] + shells[UNCOUNTED, tier]
 
 
 @inlined
