@@ -54,22 +54,6 @@ def ennemi_ksg(x, y, z=None):
     return ennemi.estimate_mi(y, x, k=K, cond=z)
 
 
-def our_matrix(*columns, **settings):
-    return mu.pairwise(np.column_stack(columns), progress=False, **settings)
-
-
-def our_ranking(target, *columns):
-    return mu.rank_features(np.column_stack(columns), target, progress=False)
-
-
-def ennemi_matrix(*columns):
-    return ennemi.pairwise_mi(np.column_stack(columns), k=K)
-
-
-def sklearn_ranking(target, *columns):
-    return mutual_info_regression(np.column_stack(columns), target, n_jobs=-1)
-
-
 def our_scan(x, y, z=None, theiler="auto"):
     settings = {"estimator": "ksg", "theiler": theiler, "progress": False}
     return mu.lagged_mutual_info(x, y, lags=LAGS, given=z, **settings)

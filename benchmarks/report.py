@@ -2,8 +2,11 @@
 
 import csv
 import itertools
+import os
+import platform
 import zlib
 from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +37,16 @@ def duration(seconds):
     if seconds >= 999.5:
         return f"{seconds:,.0f} s"
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+
+
+def ratio(times, target):
+    verdict = "" if target is None else f" ({target}×{', missed' if times < target else ''})"
+    return f"**{times:,.{0 if times >= 20 else 1 if times >= 4 else 2}f}×**{verdict}"
+
+
+def print_machine(*peers):
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    print(", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "scipy", *peers)))
 
 
 def print_table(header, rows):

@@ -2,22 +2,20 @@
 
 Every contender gets the same fresh draws and every core. Contenders take turns over several
 rounds, so that a slow spell of the machine hits them alike. A turn's first call is not counted.
+The rows on whole tables come last, from `benchmarks.tables`.
 """
 
-import math
-import os
-import platform
 import sys
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks import contenders as call
+from benchmarks import tables
 from benchmarks.contenders import in_python, in_r
-from benchmarks.report import duration, print_table
+from benchmarks.report import duration, print_machine, print_table, ratio
 from benchmarks.sets import beyond_normal, held_out
 from benchmarks.sets.unrelated import autoregressive
 
@@ -47,32 +45,6 @@ def conditional(n, rng):
     return x + z[:, 0], y + z.sum(axis=1), z
 
 
-def table(columns, n, rng):
-    """Columns in groups of ten that share a cause, so that a tenth of the pairs are related."""
-    causes = rng.normal(size=(columns // 10 + 1, n)).repeat(10, axis=0)[:columns]
-    return list(0.8 * causes + 0.6 * rng.normal(size=(columns, n)))
-
-
-def table_jobs():
-    draw, peers = partial(table, 100, 2000), {"ennemi": call.ennemi_matrix}
-    ksg = partial(call.our_matrix, estimator="ksg")
-    name = "All pairs of 100 columns, n = 2,000"
-    yield Job(f"{name}, KSG", draw, 1, ksg, peers, 35, "parmigene", 5, rounds=1)
-    yield Job(f"{name}, default", draw, 1, call.our_matrix, peers, 5, rounds=1)
-    name = "All pairs of 40 rounded columns, n = 2,000, default"
-    yield Job(
-        name,
-        lambda rng: np.round(table(40, 2000, rng), 2),
-        1,
-        call.our_matrix,
-        peers,
-        None,
-        rounds=1,
-    )
-    name, peers = "Ranking 50 columns, n = 100,000, default", {"scikit-learn": call.sklearn_ranking}
-    yield Job(name, partial(table, 51, 100_000), 1, call.our_ranking, peers, 5, rounds=1)
-
-
 def series(count, n, rng):
     """With enough memory for a Theiler window, which the peers do without."""
     x, y, *others = (autoregressive(rng, n, 0.95) for _ in range(count))
@@ -92,7 +64,6 @@ def series_jobs():
 
 def jobs():
     yield from series_jobs()
-    yield from table_jobs()
     vectors = {"tigramite": call.tigramite_ksg}
     conditions = vectors | {"ennemi": call.ennemi_ksg}
     scalars = conditions | {"scikit-learn": call.sklearn_ksg}
@@ -161,23 +132,6 @@ def default_over_tasks():
     return cells('Default, the 40 "Beyond Normal" tasks in total', totals, ["tigramite"], 2)
 
 
-def wide_table(rng):
-    """The peer would take most of an hour, so its time is scaled up from the first 50 columns."""
-    columns, sampled = list(rng.normal(size=(2000, 200))), 50
-    peer = in_python(call.ennemi_matrix)([columns[:sampled]] * 2)[1] / math.comb(sampled, 2)
-    for estimator, count in [("ksg", 2000), ("auto", 500)]:
-        ours = in_python(partial(call.our_matrix, estimator=estimator))(
-            [columns[:sampled], columns[:count]]
-        )[1]
-        seconds = {"mutuality": ours, "ennemi (scaled)": peer * math.comb(count, 2)}
-        yield cells(
-            f"All pairs of {count:,} unrelated columns, n = 200, {estimator}",
-            seconds,
-            ["ennemi (scaled)"],
-            None,
-        )
-
-
 def measure(job, rng, average=np.median):
     timers = {name: in_python(peer) for name, peer in job.python_peers.items()}
     timers["mutuality"] = in_python(job.ours)
@@ -189,11 +143,6 @@ def measure(job, rng, average=np.median):
         for name, timer in timers.items():
             seconds[name] += timer(draws)[1:]
     return {name: float(average(times)) for name, times in seconds.items()}
-
-
-def ratio(times, target):
-    verdict = "" if target is None else f" ({target}×{', missed' if times < target else ''})"
-    return f"**{times:.{0 if times >= 20 else 1 if times >= 4 else 2}f}×**{verdict}"
 
 
 def cells(work, seconds, python_peers, target, r_peer=None, r_target=None):
@@ -213,16 +162,12 @@ def rows(word, rng):
         yield from default_over_shapes(100, 10, rng, (1, 1))
         yield from default_over_shapes(1000, 10, rng)
         yield from default_over_shapes(100_000, 1, rng)
-    if word in "Wide table":
-        yield from wide_table(rng)
     if word in "Default tasks":
         yield default_over_tasks()
 
 
 def main(word=""):
-    packages = ["numba", "numpy", "scipy", "scikit-learn", "ennemi", "tigramite"]
-    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-    print(", ".join(f"{package} {version(package)}" for package in packages))
+    print_machine("scikit-learn", "ennemi", "tigramite", "fast-select", "mimiq")
     rng = np.random.default_rng()
     header = [
         "Work",
@@ -233,6 +178,7 @@ def main(word=""):
         "Over R (target)",
     ]
     print_table(header, rows(word, rng))
+    tables.print_rows(word)
 
 
 if __name__ == "__main__":
