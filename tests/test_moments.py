@@ -277,3 +277,16 @@ def test_the_tests_of_a_table_hold_their_level(rng, kind):
         expected = level * len(pvalues)
         assert np.sum(pvalues <= level) < 1.1 * expected + 4 * math.sqrt(expected)
     assert np.mean(pvalues <= 0.05) > (0.004 if kind == "rare flags" else 0.02)  # not too timid
+
+
+@pytest.mark.parametrize("levels", [(10, 10), (17, 32)])
+def test_two_categories_of_many_levels_hold_their_level(rng, levels):
+    left, right = (rng.integers(count, size=(500, 20)).astype(str) for count in levels)
+    assert 0.015 < np.mean(mu.pairwise(left, right, test=True).pvalues <= 0.05) < 0.095
+
+
+@pytest.mark.parametrize("copies", [300, 2000])
+def test_copies_of_rounded_rows_are_no_link(rng, copies):
+    table = rng.normal(size=(2000, 3)).round(3)
+    matrix = mu.pairwise(rng.permutation(np.vstack([table, table[:copies]])), test=True)
+    assert np.nanmin(matrix.pvalues) > 0.001
