@@ -10,6 +10,7 @@ import numpy as np
 from mutuality.analyses.pairs import notes_on_pairs
 from mutuality.arrays import Floats, Integers
 from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
 from mutuality.data.tables import Table
 from mutuality.engine.answers import Answers, blank_answers, estimate
 from mutuality.engine.running import Execution, run
@@ -20,6 +21,7 @@ from mutuality.kernels.tallies import combine, tally
 
 Criterion: TypeAlias = Literal["cmi", "jmi", "mrmr"]
 
+_OWN_SEED = 0  # of the search, so that the data alone decide the picks
 _HEADROOM = 3  # the test resolves p-values this much below its threshold
 _BEHIND = 0.5  # of the best evidence: a first pick is estimated if it lacks no more
 _CLEARLY = 2.0  # standard errors by which an estimate overrules the screen
@@ -35,27 +37,21 @@ class Pick(NamedTuple):
 class Search:
     def __init__(self, table: Table, method: Estimator, execution: Execution) -> None:
         self._table, self._method, self._execution = table, method, execution
+        self._seed = table.dataset.handling.seed  # for the gains that are reported
         self.picked: list[int] = []
         self.notes: list[str] = []
         self._of_pairs = np.full(len(table.names), np.nan)  # the p-values of the first step
         self._screens: dict[tuple[int, ...], Answers] = {}
-        self._estimates: dict[tuple[int | None, tuple[int, ...]], Answers] = {}
+        self._estimates: dict[tuple[int | None, tuple[int, ...], int], Answers] = {}
 
     def run(self, count: int | None, criterion: Criterion, level: float) -> list[Pick]:
-        """The search's own draws are always the same, so that the data alone decide the picks."""
-        dataset = self._table.dataset
-        fixed = replace(dataset, handling=dataset.handling._replace(seed=DEFAULT_SEED))
-        search = self
-        if fixed.handling.seed != dataset.handling.seed:
-            search = Search(self._table._replace(dataset=fixed), self._method, self._execution)
-            search.picked, search.notes = self.picked, self.notes
         picks: list[Pick] = []
         left = self._entropy() if criterion == "cmi" else math.inf
         while len(self._unpicked()) and len(picks) != count:
-            if not (found := search._step(criterion, None if count else level)):
+            if not (found := self._step(criterion, None if count else level)):
                 break
             column, pvalue = found
-            gain = self._gains(np.array([column]), criterion)[0]
+            gain = self._gains(np.array([column]), criterion, self._seed)[0]
             picks.append(Pick(min(gain["value"], left), gain["n"], pvalue))
             self.picked.append(column)
             left -= max(picks[-1].gain, 0.0)
@@ -88,7 +84,7 @@ class Search:
             return candidates.compress(self._of_pairs[candidates] <= strict)
         found = self._screened(tuple(self.picked))[candidates]
         is_large = found["value"] * found["n"] >= -math.log(strict)
-        return candidates[(found["pvalue"] <= strict) | is_large]
+        return candidates.compress((found["pvalue"] <= strict) | is_large)
 
     def _ranked(self, candidates: Integers, criterion: Criterion) -> list[tuple[int, float]]:
         """With the nats that each promises, from the screen or, where it is cheap, an estimate."""
@@ -122,7 +118,7 @@ class Search:
 
     def _is_clear(self, one: Integers) -> bool:
         """The full test is blind to interactions of many columns, which an estimate can show."""
-        gain = self._estimated(one, None, tuple(self.picked))[0]
+        gain = self._estimated(one, None, tuple(self.picked), _OWN_SEED)[0]
         return bool(gain["value"] > _SURELY * gain["stderr"])
 
     @property
@@ -158,7 +154,10 @@ class Search:
 
     def _test(self, candidates: Integers, threshold: float) -> Answers:
         """By the default test, which is quicker and keener than any estimator's own."""
-        batch, dataset = self._queries(candidates, None, tuple(self.picked)), self._table.dataset
+        batch, dataset = (
+            self._queries(candidates, None, tuple(self.picked)),
+            self._seeded(_OWN_SEED),
+        )
         smallest = threshold / _HEADROOM
         answers = test_in_rounds(dataset, batch, Auto(), self._execution, lambda _: smallest)
         self._note(answers)
@@ -168,7 +167,7 @@ class Search:
         """By column."""
         if given not in self._screens:
             table, candidates = self._table, self._unpicked()
-            known = table.dataset.take(np.array([*table.targets, *table.given, *given]))
+            known = self._seeded(_OWN_SEED).take(np.array([*table.targets, *table.given, *given]))
             batch, answers = Batch.of(candidates[:, None], []), blank_answers(len(table.names))
             self._screens[given] = answers
             try:
@@ -179,29 +178,35 @@ class Search:
             answers[candidates] = run(screen, table.dataset, batch, self._execution, "Screening")
         return self._screens[given]
 
-    def _gains(self, candidates: Integers, criterion: Criterion) -> Answers:
-        terms = [self._estimated(candidates, None, one) for one in self._conditions(criterion)]
+    def _gains(self, candidates: Integers, criterion: Criterion, seed: int = _OWN_SEED) -> Answers:
+        terms = [
+            self._estimated(candidates, None, one, seed) for one in self._conditions(criterion)
+        ]
         gains = terms[-1].copy()
         for name in ("value", "stderr"):
             gains[name] = np.mean([term[name] for term in terms], axis=0)
         if criterion == "mrmr" and self.picked:
-            shared = [self._estimated(candidates, one, ())["value"] for one in self.picked]
+            shared = [self._estimated(candidates, one, (), seed)["value"] for one in self.picked]
             gains["value"] -= np.mean(shared, axis=0)
         return gains
 
     def _estimated(
-        self, candidates: Integers, other: int | None, given: tuple[int, ...]
+        self, candidates: Integers, other: int | None, given: tuple[int, ...], seed: int
     ) -> Answers:
         """With another feature, or with the target if that is None."""
-        if (other, given) not in self._estimates:
-            self._estimates[other, given] = blank_answers(len(self._table.names))
-        known = self._estimates[other, given]
+        if (other, given, seed) not in self._estimates:
+            self._estimates[other, given, seed] = blank_answers(len(self._table.names))
+        known = self._estimates[other, given, seed]
         new = candidates[(known["n"][candidates] == 0) & ~known["reason"][candidates].astype(bool)]
         if len(new):
             task, batch = partial(estimate, self._method), self._queries(new, other, given)
-            known[new] = run(task, self._table.dataset, batch, self._execution, "Estimating")
+            known[new] = run(task, self._seeded(seed), batch, self._execution, "Estimating")
             self._note(known[new])
         return known[candidates]
+
+    def _seeded(self, seed: int) -> Dataset:
+        dataset = self._table.dataset
+        return replace(dataset, handling=dataset.handling._replace(seed=seed))
 
     def _note(self, answers: Answers) -> None:
         reasons = answers["reason"]

@@ -23,7 +23,7 @@ def read_query(
     """The roles must come in the order x, y, given, groups."""
     cells, notes = split_arguments(arguments, handling.categorical), list[str]()
     require_room(len(cells[0].values), len(cells))
-    variables = unwrap_angles(list(map(read, cells)), handling.period, notes)
+    variables = unwrap_angles([read(one, notes) for one in cells], handling.period, notes)
     for variable in variables:
         require_usable(variable, handling.nan_policy)
     if handling.serial is True:

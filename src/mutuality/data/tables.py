@@ -72,14 +72,14 @@ def read_columns(
 ) -> tuple[list[Variable], dict[int, str], list[str]]:
     """The variables, the reason for each that cannot be used, and notes."""
     variables = _in_roles(table, {"y": targets, "given": given}, handling, split)
-    problems = {}
+    problems, notes = {}, list[str]()
     for index, variable in enumerate(variables):
         is_named = variable.name is not None and variable.role == "x"
         label = f"column {variable.name!r}" if is_named else variable.label
-        variables[index], problem = _read(variable._replace(label=label), handling)
+        variables[index], problem = _read(variable._replace(label=label), handling, notes)
         if problem:
             problems[index] = problem
-    notes = [*problems.values(), *_notes_on_markers(variables)]
+    notes += [*problems.values(), *_notes_on_markers(variables)]
     variables = unwrap_angles(variables, handling.period, notes)
     if labels := [str(v.role if v.name is None else v.name) for v in variables if v.is_category]:
         notes.append(f"Read as categories: {listed(labels)}.")
@@ -138,9 +138,9 @@ def _notes_on_markers(variables: list[Variable]) -> list[str]:
     ]
 
 
-def _read(variable: Variable, handling: Handling) -> tuple[Variable, str | None]:
+def _read(variable: Variable, handling: Handling, notes: list[str]) -> tuple[Variable, str | None]:
     try:
-        cells, variable = variable.values, read(variable)
+        cells, variable = variable.values, read(variable, notes)
         require_usable(variable, "omit")
     except (TypeError, ValueError) as error:
         if variable.role == "given":

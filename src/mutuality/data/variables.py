@@ -81,9 +81,10 @@ def as_variables(
     return variables
 
 
-def read(variable: Variable) -> Variable:
+def read(variable: Variable, notes: list[str]) -> Variable:
     role, name, label, cells, is_declared, packed, is_boolean = variable
-    return Variable(role, name, label, *as_floats(cells, label, is_declared), packed, is_boolean)
+    values, is_category = as_floats(cells, label, is_declared, notes)
+    return Variable(role, name, label, values, is_category, packed, is_boolean)
 
 
 def require_usable(variable: Variable, nan_policy: NanPolicy) -> None:

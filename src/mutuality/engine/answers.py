@@ -90,11 +90,13 @@ def _by_shortcut(
     )
 
 
-def stand(found: Moments, dataset: Dataset, pairs: Batch, estimator: Estimator) -> Flags:
+def stand(
+    found: Moments, dataset: Dataset, pairs: Batch, estimator: Estimator, are_linked: Flags
+) -> Flags:
     """Which answers of a shortcut hold, though their pairs were not refined."""
     holds = (found.n >= estimator.needs.min_rows) & ~_have_memory(dataset, pairs)
     # Copies that matter pass for dependence, so only the pairs that show some are searched.
-    linked = np.flatnonzero(holds & (found.value > WEAK))
+    linked = np.flatnonzero(holds & are_linked)
     holds[linked] = ~pairs_repeat_together(dataset, pairs.columns[linked])
     return np.asarray(holds)
 
@@ -143,7 +145,7 @@ def estimate(
     answers, ready = blank_answers(len(batch)), np.flatnonzero(~need_refining(dataset, batch))
     is_open = np.ones(len(ready), np.bool_)
     if len(ready) > 1 and (found := estimator.shortcut(dataset, batch[ready], workers)):
-        is_open = ~stand(found, dataset, batch[ready], estimator)
+        is_open = ~stand(found, dataset, batch[ready], estimator, found.value > WEAK)
         for name in ("value", "stderr", "n", "lower_bound"):
             answers[name][ready[~is_open]] = getattr(found, name)[~is_open]
         tick(len(ready) - int(is_open.sum()))

@@ -42,7 +42,7 @@ _CURVED = {
 _CLOSENESS, _NEIGHBOURS = 5.0, 70.0  # the weights of the two fine components
 _REACH, _BLUR = 6, 0.02  # steps along a path; a share of the ranks
 _FEW_LEVELS = 12  # the functions then hold all there is
-_FEW_ROWS_OF_PAIR, _FEW_ROWS = 300, 2000  # up to which KSG sees more than the cheaper components
+FEW_ROWS_OF_PAIR, _FEW_ROWS = 300, 2000  # up to which KSG sees more than the cheaper components
 
 
 class _Path(NamedTuple):
@@ -76,7 +76,7 @@ class Omnibus:
         if setting.condition is None and not is_table and not setting.trials:
             self._paths = [_path(sample, axes, setting.strata) for axes in sides]
             weights.append(_CLOSENESS)
-            most_rows = _FEW_ROWS_OF_PAIR if is_pair else _FEW_ROWS
+            most_rows = FEW_ROWS_OF_PAIR if is_pair else _FEW_ROWS
             if sample.n <= most_rows and min(path.reach for path in self._paths) >= KSG().k:
                 self._neighbours = Reestimation(sample, KSG())
                 self.seconds += self._neighbours.seconds

@@ -9,12 +9,15 @@ from mutuality.data.dataset import Dataset
 from mutuality.data.refine import need_refining
 from mutuality.engine.answers import Answers, stand
 from mutuality.estimators import Estimator
+from mutuality.inference.omnibus import FEW_ROWS_OF_PAIR
 from mutuality.models.moments import Moments, by_moments
 from mutuality.parallel import Workers
 
 # The trend, the shells up to each tier, and the three fine statistics.
 _WEIGHTS = np.array([0.5, 0.12, 0.1, 0.12, 0.05, 0.05, 0.06])
-_LEAST_ROWS = 50  # with fewer the tails are rough, and resampling is quick
+_LEAST_ROWS = 50  # with fewer the tails are rough
+_DECISIVE = 1e-6  # on few rows resampling is keener, which only a larger p-value needs
+_SUSPECT = 0.1  # copied rows may be behind a smaller p-value
 _SMALLEST = 1e-300
 _OVERLAP = 0.6  # of the correction for independent components, as the shells contain each other
 
@@ -27,9 +30,11 @@ def test_by_moments(
     if not len(ready):
         return 0
     found = by_moments(dataset, batch.columns[ready], workers)
-    holds = stand(found, dataset, batch[ready], estimator) & (found.n >= _LEAST_ROWS)
+    pvalues = pvalues_of(found)
+    holds = stand(found, dataset, batch[ready], estimator, pvalues < _SUSPECT)
+    holds &= (found.n > FEW_ROWS_OF_PAIR) | ((found.n >= _LEAST_ROWS) & (pvalues < _DECISIVE))
     holds &= found.shells[1].any(axis=1)
-    answers["pvalue"][ready[holds]] = pvalues_of(found)[holds]
+    answers["pvalue"][ready[holds]] = pvalues[holds]
     answers["n"][ready[holds]] = found.n[holds]
     return int(holds.sum())
 
