@@ -12,6 +12,8 @@ from mutuality.kernels.jit import inlined, kernel
 MOST_BINS = 255  # they are numbered in a byte
 _LEAST_BINS = 10
 _ROWS_PER_RUN = 4  # as many as KSG's neighbours
+_SHORE, _WIDE = 8, 3.0  # a break is so many times wider than this many levels on either side
+_RESOLVED = 5.0  # times the root of n: rows in which the fine statistics see a tight relation
 _EVEN_SHARE = 0.25  # of the spacing of bins; the rest favours the tails, where scores are steep
 
 
@@ -32,6 +34,10 @@ class Binned(NamedTuple):
     runs: Integers  # short runs of places, much finer than bins
     run_ends: Codes  # (slot, run)
     is_exact: NDArray[np.bool_]  # whether each level has a bin of its own
+    has_island: NDArray[
+        np.bool_
+    ]  # whether some values stand apart, too few for the bins to resolve
+    values: Floats  # scratch, by level
 
 
 def empty_binned(slots: int, n: int) -> Binned:
@@ -48,6 +54,8 @@ def empty_binned(slots: int, n: int) -> Binned:
         counts[4],
         np.empty((slots, n // _ROWS_PER_RUN + 2), np.int32),
         np.empty(slots, np.bool_),
+        np.empty(slots, np.bool_),
+        np.empty(n),
     )
 
 
@@ -66,12 +74,13 @@ def cut(
     `by_level` gives each level a bin, or leaves no bins if there are too many. `ends` is scratch.
     """
     kept, sizes = binned.order[slot], binned.sizes[slot]
-    n, levels = _keep(order, ascending, other, kept, ends)
+    n, levels = _keep(order, ascending, other, kept, ends, binned.values)
     binned.n[slot], binned.bins[slot] = n, 0
     if not n or (by_level and levels > MOST_BINS):
         return
     count = _by_level(ends[:levels], sizes) if by_level else _by_rank(ends[:levels], sizes)
     binned.bins[slot], binned.is_exact[slot] = count, count == levels
+    binned.has_island[slot] = not by_level and _has_island(binned.values[:levels], ends)
 
     commonest, largest = 0, ends[0]
     for level in range(1, levels):
@@ -104,7 +113,7 @@ def cut(
 
 @inlined
 def _keep(
-    order: Rows, ascending: Floats, other: Codes, kept: Rows, ends: Integers
+    order: Rows, ascending: Floats, other: Codes, kept: Rows, ends: Integers, values: Floats
 ) -> tuple[int, int]:
     """List the rows that `other` has too, and where each level ends among them."""
     n, levels, previous = 0, 0, -np.inf
@@ -114,8 +123,21 @@ def _keep(
         levels += is_kept & (value != previous)
         kept[np.uint64(n)] = row
         n += is_kept
-        ends[np.uint64(max(levels - 1, 0))], previous = n, value if is_kept else previous
+        level, previous = np.uint64(max(levels - 1, 0)), value if is_kept else previous
+        ends[level], values[level] = n, previous
     return n, levels
+
+
+@inlined
+def _has_island(values: Floats, ends: Integers) -> bool:
+    n, first, smallest = ends[len(values) - 1], 0, np.inf
+    for level in range(_SHORE, len(values) - _SHORE + 1):
+        at = np.uint64(level)
+        before, after = np.uint64(level - _SHORE), np.uint64(level + _SHORE - 1)
+        below = values[np.uint64(level - 1)]
+        if values[at] - below > _WIDE * max(below - values[before], values[after] - values[at]):
+            smallest, first = min(smallest, ends[level - 1] - first), ends[level - 1]
+    return bool(first and min(smallest, n - first) < _RESOLVED * math.sqrt(n))
 
 
 @inlined

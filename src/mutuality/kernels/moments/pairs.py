@@ -119,6 +119,8 @@ def measure_pairs(
             _note_fine(along_order(binned, y, x, waves, totals), 1, outcome)
             if len(of_x) * len(of_y) > 2 * (functions.number[x] + 1) * (functions.number[y] + 1):
                 _note_fine(within_cells(table, of_x, of_y, n, weights), 2, outcome)
+            if binned.has_island[x] or binned.has_island[y]:
+                outcome[HIDDEN] = np.inf
         _spread(pointwise, columns, pairs[pair], binned, x, y, local)
 
 
