@@ -162,6 +162,8 @@ class _Pairs:
         tested = np.concatenate([places[store.read("n", places) > 0] for places in self.tiles()])
         batch, smallest = self.queries(tested), smallest_pvalue(len(tested))
         outcomes = test_in_rounds(self.table.dataset, batch, self.method, execution, smallest)
+        failed = outcomes["n"] == 0
+        store.withdraw(tested[failed], outcomes[failed])
         pvalues = np.full(self.grid.size, np.nan)
         pvalues[tested] = outcomes["pvalue"]
         return pvalues

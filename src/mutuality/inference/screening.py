@@ -28,6 +28,7 @@ _ROWS_PER_FUNCTION = 8  # of the condition, and rows to a bin of a candidate
 _ROWS_PER_CELL, _MOST_CELLS = 40, 32
 _MOST_WEIGHTS, _MOST_TRENDS = 32, 3  # functions of the condition and the target that interact
 _NOTHING_LEFT = 1e-6  # of a function's variance
+_VALUES_AT_ONCE = 25_000  # of candidates, so that their functions stay in the cache
 _NEIGHBOURS = 24
 _WEIGHT_OF_BINS = 0.05  # among the components
 _STEPS = 4096  # to which ranks are rounded
@@ -76,6 +77,7 @@ class Screen:
         ]
         ends = np.cumsum([0, *(len(group[2]) for group in groups)])
         self._probes = np.vstack([group[2] for group in groups])
+        self._squared = self._probes**2
         self._components = [
             _Component(*group[:2], slice(*ends[place : place + 2]))
             for place, group in enumerate(groups)
@@ -83,16 +85,19 @@ class Screen:
 
     def __call__(self, dataset: Dataset, batch: Batch, workers: Workers, tick: Tick) -> Answers:
         answers, columns = blank_answers(len(batch)), batch.columns[:, 0]
-        codes = dataset.codes[columns].take(self._rows, axis=1)
         numbers = np.flatnonzero(~dataset.is_category[columns])
-        if len(numbers):
-            steps = _midranks(codes[numbers])
+        step = max(_VALUES_AT_ONCE // len(self._rows), 1)
+        for start in range(0, len(numbers), step):
+            workers.require_running()
+            places = numbers[start : start + step]
+            steps = _midranks(dataset.codes[columns[places]].take(self._rows, axis=1))
             bins = steps * (len(self._rows) // _ROWS_PER_FUNCTION + 1) // _STEPS
-            answers[numbers] = self._measure(_of_ranks().take(steps, axis=1), bins, False)
+            answers[places] = self._measure(_of_ranks().take(steps, axis=1), bins, False)
         for place in np.flatnonzero(dataset.is_category[columns]).tolist():
-            own = codes[place : place + 1].astype(np.int64)
-            counts = np.bincount(own[own >= 0], minlength=1)
-            answers[place] = self._measure(np.array(flags_of(counts)).take(own, axis=1), own, True)
+            workers.require_running()
+            codes = dataset.codes[columns[place], self._rows][None].astype(np.int64)
+            flags = np.array(flags_of(np.bincount(codes[codes >= 0], minlength=1)))
+            answers[place] = self._measure(flags.take(codes, axis=1), codes, True)
         tick(len(batch))
         return answers
 
@@ -113,7 +118,7 @@ class Screen:
             functions = (functions - means) * present
         functions = _in_turn(self._residuals(functions) * present)
         # The spread that the products show, or that independent residuals would if that is more.
-        squares, probed = functions**2, self._probes.T**2
+        squares, probed = functions**2, self._squared.T
         usual = squares.sum(axis=2, keepdims=True) * (present @ probed) / rows.clip(1)[:, None]
         variances = np.array([np.maximum(squares @ probed, usual), usual])
         variances *= len(self._rows) / max(len(self._rows) - len(self._basis), 1)
@@ -174,10 +179,8 @@ def _local_fit(trends: Floats, points: Floats) -> tuple[Floats, Floats]:
     shares = is_other / is_other.sum(axis=1, keepdims=True)
     values = trends.take(near, axis=1)
     means = (values * shares).sum(axis=2)
-    slopes = np.einsum(
-        "trk,ark->tar", (values - means[..., None]) * shares, axes.take(near, axis=1)
-    )
-    return means, slopes.reshape(-1, n)
+    deviations = (values - means[..., None]) * shares
+    return means, np.vstack([np.einsum("trk,rk->tr", deviations, u.take(near)) for u in axes])
 
 
 def _basis(condition: Functions, cells: Integers, means: Floats) -> Floats:
@@ -215,7 +218,8 @@ def _between_bins(trends: Floats, bins: Integers, present: Flags) -> tuple[Float
     sizes, (first, second, fourth) = sums[..., :1], np.split(sums[..., 1:], 3, axis=2)
     excess = ((first**2 - second) / sizes.clip(1)).sum(axis=(1, 2))
     variance = 2 * ((second**2 - fourth) / sizes.clip(1) ** 2).sum(axis=(1, 2))
-    freedom = (sizes > 1).sum(axis=(1, 2)) * len(trends)
+    spreads = second * (sizes > 1) / sizes.clip(1)  # unequal ones leave less freedom
+    freedom = spreads.sum(axis=(1, 2)) ** 2 / (spreads**2).sum(axis=(1, 2)).clip(1e-30)
     return freedom + excess * np.sqrt(2 * freedom / variance.clip(1e-30)), freedom
 
 

@@ -60,6 +60,11 @@ class Store:
         self.copied += int(np.count_nonzero(answers["had_copies"]))
         self.series += int(np.count_nonzero(answers["is_series"]))
 
+    def withdraw(self, places: Integers, failures: Answers) -> None:
+        """Replace measured pairs by the reasons why they could not be tested."""
+        self.measured -= len(places)
+        self.put(places, failures)
+
     def put_tests(self, pvalues: Floats, qvalues: Floats) -> None:
         """For all pairs."""
         self._arrays |= {"pvalue": np.append(pvalues, np.nan), "qvalue": np.append(qvalues, np.nan)}

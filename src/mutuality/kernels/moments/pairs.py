@@ -31,7 +31,6 @@ N, VALUE, STDERR, NOISE, IS_BOUND, IS_COUNTED, LONE, HIDDEN, DOUBTED = range(9)
 SHELLS, FREEDOMS, FINE, WIDTH = 9, 9 + TIERS, 9 + 2 * TIERS, 12 + 2 * TIERS
 
 _CHANCE = 2.9  # the standard score from which a shell counts: chance reaches it once in 500
-_SUSPICIOUS = 2.4  # and from which it calls for a closer look, if it is large too
 _RARE = 5.0  # the excess kurtosis of a flag on a tenth of the rows
 _SMALL_TABLE = 20  # degrees of freedom, up to which counting is as precise as anything
 
@@ -188,7 +187,7 @@ def _of_categories(
     n, freedom = binned.n[x], (binned.bins[x] - 1.0) * (binned.bins[y] - 1.0)
     statistic = max(freedom + 2 * n * outcome[VALUE], 0.0)
     if freedom > _SMALL_TABLE and not outcome[IS_BOUND]:
-        share = _share_beyond_chance(statistic, freedom, _CHANCE)
+        share = _share_beyond_chance(statistic, freedom)
         outcome[VALUE] *= share
         for row in range(binned.bins[x] if len(pointwise) else 0):
             for column in range(binned.bins[y]):
@@ -206,11 +205,10 @@ def _add_up(shells: Floats, n: int, shares: Floats, outcome: Floats) -> bool:
         outcome[SHELLS + tier], outcome[FREEDOMS + tier] = statistic, freedom
         if tier:
             excess = (statistic - freedom) / (2 * n)
-            shares[tier] = _share_beyond_chance(statistic, freedom, _CHANCE)
+            shares[tier] = _share_beyond_chance(statistic, freedom)
             value, counted = value + shares[tier] * excess, counted + shares[tier] * freedom
             outcome[DOUBTED] += (1 - shares[tier]) * excess
-            if _share_beyond_chance(statistic, freedom, _SUSPICIOUS):
-                outcome[HIDDEN] += excess
+            outcome[HIDDEN] += excess * (shares[tier] > 0)
             is_curved |= shares[tier] > 0 or shells[UNCOUNTED, tier] > _CHANCE**2
     outcome[N], outcome[VALUE], outcome[NOISE] = n, value, math.sqrt(counted / 2) / n
     outcome[STDERR] = math.sqrt(2 * max(value, 0.0) / n + outcome[NOISE] ** 2)
@@ -218,12 +216,12 @@ def _add_up(shells: Floats, n: int, shares: Floats, outcome: Floats) -> bool:
 
 
 @inlined
-def _share_beyond_chance(statistic: float, freedom: float, score: float) -> float:
-    """Of a χ² variable's excess. It rises smoothly from 0, where the variable has this score."""
+def _share_beyond_chance(statistic: float, freedom: float) -> float:
+    """Of a χ² variable's excess. It rises smoothly from 0, where chance seldom reaches."""
     if not freedom:
         return 0.0
     variance = 2 / (9 * freedom)  # of its cube root, by Wilson and Hilferty
-    limit = freedom * (1 - variance + score * math.sqrt(variance)) ** 3
+    limit = freedom * (1 - variance + _CHANCE * math.sqrt(variance)) ** 3
     return 1 - ((limit - freedom) / (statistic - freedom)) ** 4 if statistic > limit else 0.0
 
 
