@@ -39,6 +39,7 @@ nav:
   - Using it:
       - tutorial.md
       - tables.md
+      - single-cells.md
       - time-series.md
       - results.md
       - estimators.md

@@ -77,6 +77,7 @@ class Screen:
         ]
         ends = np.cumsum([0, *(len(group[2]) for group in groups)])
         self._probes = np.vstack([group[2] for group in groups])
+        self._freedom_left = max(1 - len(self._basis) / sample.n, 0.0)
         self._squared = self._probes**2
         self._components = [
             _Component(*group[:2], slice(*ends[place : place + 2]))
@@ -120,24 +121,28 @@ class Screen:
         # The spread that the products show, or that independent residuals would if that is more.
         squares, probed = functions**2, self._squared.T
         usual = squares.sum(axis=2, keepdims=True) * (present @ probed) / rows.clip(1)[:, None]
-        variances = np.array([np.maximum(squares @ probed, usual), usual])
-        variances *= len(self._rows) / max(len(self._rows) - len(self._basis), 1)
-        scores = (functions @ self._probes.T) ** 2 / variances.clip(_NOTHING_LEFT**2)
+        products = (functions @ self._probes.T) ** 2 * self._freedom_left
+        plain = products / usual.clip(_NOTHING_LEFT**2)
+        cautious = products / np.maximum(squares @ probed, usual).clip(_NOTHING_LEFT**2)
 
         statistic, freedom = _between_bins(self._trends, bins, present)
-        statistics, freedoms, weights = [[statistic] * 2], [freedom], [_WEIGHT_OF_BINS]
-        for weight, most, probes in self._components:
-            own = slice(None if are_flags else most)
-            statistics.append(scores[:, own, :, probes].sum(axis=(1, 3)))
-            freedoms.append((usual[own, :, probes] > _NOTHING_LEFT**2).sum(axis=(0, 2)))
-            weights.append(weight)
-        cautious, plain = np.swapaxes(statistics, 0, 1)
+        statistics, freedoms, tails = [statistic], [freedom], [_tail(statistic, freedom)]
+        for _, most, probes in self._components:
+            own = np.s_[: None if are_flags else most, :, probes]
+            statistics.append(plain[own].sum(axis=(0, 2)))
+            freedoms.append((usual[own] > _NOTHING_LEFT**2).sum(axis=(0, 2)))
+            if most:
+                tails.append(_tail(cautious[own].sum(axis=(0, 2)), freedoms[-1]))
+            else:  # the curves of a rare value rise together, so their sum has no simple tail
+                largest = cautious[own].max(axis=(0, 2), initial=0)
+                tails.append(special.chdtrc(1, largest) * freedoms[-1].clip(1))
+        weights = np.array([_WEIGHT_OF_BINS, *(one.weight for one in self._components)])
+        shares = weights[:, None] * (np.array(freedoms) > 0)
+        shares /= shares.sum(axis=0).clip(_NOTHING_LEFT)
         answers = blank_answers(len(rows))
-        answers["pvalue"] = _pvalues(cautious, np.array(freedoms), np.array(weights))
-        answers["value"], answers["n"] = (
-            _evidence(plain, np.array(freedoms)) / len(self._rows),
-            rows,
-        )
+        answers["pvalue"] = (tails / shares.clip(_NOTHING_LEFT)).min(axis=0).clip(max=1)
+        answers["value"] = _evidence(np.array(statistics), np.array(freedoms)) / len(self._rows)
+        answers["n"] = rows
         return answers
 
 
@@ -223,12 +228,8 @@ def _between_bins(trends: Floats, bins: Integers, present: Flags) -> tuple[Float
     return freedom + excess * np.sqrt(2 * freedom / variance.clip(1e-30)), freedom
 
 
-def _pvalues(statistics: Floats, freedoms: Floats, weights: Floats) -> Floats:
-    """From (component, candidate), by a weighted Bonferroni bound."""
-    shares = weights[:, None] * (freedoms > 0)
-    shares /= shares.sum(axis=0).clip(1e-12)
-    tails = np.where(freedoms > 0, special.chdtrc(freedoms.clip(1), statistics.clip(0)), 1.0)
-    return np.asarray((tails / shares.clip(1e-12)).min(axis=0).clip(max=1))
+def _tail(statistic: Floats, freedom: Floats) -> Floats:
+    return np.where(freedom > 0, special.chdtrc(freedom.clip(1), statistic.clip(0)), 1.0)
 
 
 def _evidence(statistics: Floats, freedoms: Floats) -> Floats:

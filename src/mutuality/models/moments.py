@@ -71,7 +71,11 @@ class Moments(NamedTuple):
         """For a batch of one, the fields of a `Finding` after its pointwise values."""
         outcome = self.outcomes[0].tolist()
         path = "counts" if outcome[kernels.IS_COUNTED] else "moments"
-        doubted = max(outcome[kernels.DOUBTED], 0.0) / 2
+        # An interval must reach what the later shells showed, and what their noise could hide.
+        freedom = sum(outcome[kernels.FREEDOMS + 1 : kernels.FINE])
+        doubted = (
+            max(outcome[kernels.DOUBTED], 0.0) + math.sqrt(2 * freedom) / outcome[kernels.N]
+        ) / 2
         return path, bool(outcome[kernels.IS_BOUND]), outcome[kernels.NOISE], doubted
 
 
