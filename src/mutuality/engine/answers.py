@@ -93,6 +93,8 @@ def _by_shortcut(
 def stand(found: Moments, dataset: Dataset, pairs: Batch, estimator: Estimator) -> Flags:
     """Which answers of a shortcut hold, though their pairs were not refined."""
     holds = (found.n >= estimator.needs.min_rows) & ~_have_memory(dataset, pairs)
+    if pairs.dimensions > 2:  # `need_refining` has searched along the condition
+        return np.asarray(holds)
     # Copies that matter pass for dependence, so only the pairs that show some are searched.
     linked = np.flatnonzero(holds & (found.value > WEAK))
     holds[linked] = ~pairs_repeat_together(dataset, pairs.columns[linked])
@@ -147,7 +149,7 @@ def estimate(
         for name in ("value", "stderr", "n", "lower_bound"):
             answers[name][ready[~is_open]] = getattr(found, name)[~is_open]
         tick(len(ready) - int(is_open.sum()))
-    ready = ready[is_open]
+    ready = ready[is_open & (batch.dimensions <= 2)]  # a condition may have a twin to remove
     ready = ready[~pairs_repeat_together(dataset, batch.columns[ready])]
     for queries in _alike(dataset, batch, ready):
         workers.require_running()

@@ -24,7 +24,7 @@ def test_by_moments(
 ) -> int:
     """Answer the queries whose tails hold, and return their number. The rest must be resampled."""
     ready = np.flatnonzero(~need_refining(dataset, batch))
-    if not len(ready):
+    if batch.dimensions > 2 or not len(ready):
         return 0
     found = by_moments(dataset, batch.columns[ready], workers)
     holds = stand(found, dataset, batch[ready], estimator) & (found.n >= _LEAST_ROWS)

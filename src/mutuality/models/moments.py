@@ -9,8 +9,11 @@ import numpy as np
 from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.dataset import Dataset
 from mutuality.kernels.moments import pairs as kernels
-from mutuality.kernels.moments.bins import MOST_BINS, Binned, empty_binned
+from mutuality.kernels.moments.bins import MOST_BINS, empty_binned
 from mutuality.kernels.moments.functions import MOST_FUNCTIONS, empty_functions
+from mutuality.kernels.moments.given import measure_given
+from mutuality.kernels.moments.layers import empty_tables
+from mutuality.kernels.moments.strata import empty_profiles, empty_strata
 from mutuality.kernels.moments.tables import Memo
 from mutuality.parallel import Workers
 
@@ -76,34 +79,55 @@ class Moments(NamedTuple):
 
 
 def by_moments(dataset: Dataset, pairs: Integers, workers: Workers) -> Moments:
-    bins = min(max(math.isqrt(dataset.n) + 1, MOST_FUNCTIONS), MOST_BINS)
-    functions = empty_functions(len(dataset.names) + 2, bins)
-
-    def measure(columns: kernels.Columns, part: Integers, binned: Binned, *rest: object) -> None:
-        kernels.measure_pairs(columns, part, binned, functions, *rest)  # type: ignore[arg-type]
-
-    return _in_steps(measure, dataset, pairs, workers)
+    slots, n = len(dataset.names) + 2, dataset.n
+    scratch = empty_binned(slots, n), empty_functions(slots, _most_bins(n)), _empty_memo(n)
+    return _in_steps(kernels.measure_pairs, dataset, pairs, scratch, workers)
 
 
 def by_counts(dataset: Dataset, pairs: Integers, workers: Workers) -> Moments:
-    return _in_steps(kernels.count_pairs, dataset, pairs, workers)
+    scratch = empty_binned(len(dataset.names) + 2, dataset.n), _empty_memo(dataset.n)
+    return _in_steps(kernels.count_pairs, dataset, pairs, scratch, workers)
+
+
+def by_strata(dataset: Dataset, triples: Integers, workers: Workers) -> Moments | None:
+    """Each pair given its third column. None if no pair has few enough levels."""
+    n, most, pairs = dataset.n, _most_bins(dataset.n), triples[:, :2]
+    few = np.flatnonzero((dataset.level_counts[pairs] <= MOST_BINS).all(axis=1))
+    if not len(few):
+        return None
+    has_gaps = (dataset.present[pairs[few]] < n).any(axis=1)
+    few = few[np.lexsort((triples[few, 2], has_gaps))]  # so that most share their strata
+    profiles = empty_profiles(len(dataset.names), most, n)
+    scratch = empty_binned(1, n), empty_strata(most, n), profiles, empty_tables(most)
+    found = _in_steps(measure_given, dataset, triples[few], scratch, workers)
+    outcomes = np.zeros((len(triples), kernels.WIDTH))
+    outcomes[few] = found.outcomes
+    return found._replace(outcomes=outcomes)
+
+
+def _most_bins(n: int) -> int:
+    return min(max(math.isqrt(n) + 1, MOST_FUNCTIONS), MOST_BINS)
+
+
+def _empty_memo(n: int) -> Memo:
+    return Memo(np.empty(n + 1), np.zeros(n + 1, np.int64))
 
 
 def _in_steps(
-    kernel: Callable[..., None], dataset: Dataset, pairs: Integers, workers: Workers
+    kernel: Callable[..., None],
+    dataset: Dataset,
+    pairs: Integers,
+    scratch: tuple[object, ...],
+    workers: Workers,
 ) -> Moments:
     n, step = dataset.n, max(_VALUES_PER_STEP // dataset.n, 1)
     columns = kernels.Columns(
         dataset.order, dataset.ascending, dataset.present, dataset.codes, dataset.is_category
-    )
-    binned, memo = (
-        empty_binned(len(dataset.names) + 2, n),
-        Memo(np.empty(n + 1), np.zeros(n + 1, np.int64)),
     )
     outcomes, local = np.zeros((len(pairs), kernels.WIDTH)), np.empty(n * (len(pairs) == 1))
     outcomes[:, kernels.FINE :] = np.nan
     for start in range(0, len(pairs), step):
         workers.require_running()
         part = slice(start, start + step)
-        kernel(columns, pairs[part], binned, memo, outcomes[part], local)
+        kernel(columns, pairs[part], *scratch, outcomes[part], local)
     return Moments(outcomes, local)

@@ -7,15 +7,18 @@ import numpy as np
 
 from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
+from mutuality.data.refine import is_pair_given_one
 from mutuality.kernels.moments.bins import MOST_BINS
 from mutuality.models.labels import LONE_ROWS
-from mutuality.models.moments import WEAK, Moments, by_counts, by_moments
+from mutuality.models.moments import WEAK, Moments, by_counts, by_moments, by_strata
 from mutuality.parallel import Workers
 
 _NEGLIGIBLE = 0.03  # nats beyond the trend, which neighbours could hardly measure
 
 
 def first_stage(dataset: Dataset, batch: Batch, workers: Workers) -> Moments | None:
+    if is_pair_given_one(batch):
+        return by_strata(dataset, batch.columns, workers)
     if batch.dimensions > 2:
         return None
     pairs = batch.columns

@@ -11,7 +11,7 @@ from mutuality.kernels.jit import inlined, kernel
 
 MOST_BINS = 255  # they are numbered in a byte
 _LEAST_BINS = 10
-_ROWS_PER_RUN = 4  # as many as KSG's neighbours
+ROWS_PER_RUN = 4  # as many as KSG's neighbours
 _EVEN_SHARE = 0.25  # of the spacing of bins; the rest favours the tails, where scores are steep
 
 
@@ -46,7 +46,7 @@ def empty_binned(slots: int, n: int) -> Binned:
         np.empty((slots, MOST_BINS), np.int64),
         counts[3],
         counts[4],
-        np.empty((slots, n // _ROWS_PER_RUN + 2), np.int32),
+        np.empty((slots, n // ROWS_PER_RUN + 2), np.int32),
         np.empty(slots, np.bool_),
     )
 
@@ -63,7 +63,8 @@ def cut(
 ) -> None:
     """Fill a slot from a sorted column, less the rows at which `other` has a gap.
 
-    `by_level` gives each level a bin, or leaves no bins if there are too many. `ends` is scratch.
+    `by_level` gives each level a bin, or leaves no bins if there are too many. `ends` gets the
+    number of rows up to the end of each level.
     """
     kept, sizes = binned.order[slot], binned.sizes[slot]
     n, levels = _keep(order, ascending, other, kept, ends)
@@ -97,7 +98,7 @@ def cut(
     run_ends, runs, last = binned.run_ends[slot], 0, 0
     for level in range(levels):
         end = ends[level] - skipped * (level >= commonest)
-        is_full = end - last >= _ROWS_PER_RUN
+        is_full = end - last >= ROWS_PER_RUN
         run_ends[np.uint64(runs)], runs, last = end, runs + is_full, end if is_full else last
     binned.runs[slot] = runs + (last < n - skipped)
 

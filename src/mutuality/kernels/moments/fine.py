@@ -122,3 +122,9 @@ def within_cells(
 def standard_score(excess: float, spread: float, skewness: float) -> float:
     """With a normal upper tail."""
     return math.sqrt(deviance(excess / spread, skewness, 0.0)) if excess > 0 else excess / spread
+
+
+@inlined
+def fine_bar(n: float) -> float:
+    """The score to pass. A false alarm costs more with more rows, so it rises as Schwarz's does."""
+    return math.sqrt(2 * math.log(n))

@@ -9,7 +9,7 @@ from mutuality.arrays import Codes, Flags, Floats, Integers, Rows
 from mutuality.kernels.jit import inlined, kernel
 from mutuality.kernels.lanes import LANES
 from mutuality.kernels.moments.bins import MOST_BINS, Binned, cut
-from mutuality.kernels.moments.fine import along_order, standard_score, within_cells
+from mutuality.kernels.moments.fine import along_order, fine_bar, standard_score, within_cells
 from mutuality.kernels.moments.functions import MOST_FUNCTIONS, TIERS, Functions, make_functions
 from mutuality.kernels.moments.shells import (
     FREEDOM,
@@ -25,7 +25,7 @@ from mutuality.kernels.moments.tables import Memo, count_information, count_rows
 N, VALUE, STDERR, NOISE, IS_BOUND, IS_COUNTED, LONE, HIDDEN, DOUBTED = range(9)
 SHELLS, FREEDOMS, FINE, WIDTH = 9, 9 + TIERS, 9 + 2 * TIERS, 12 + 2 * TIERS
 
-_CHANCE = 2.9  # the standard score from which a shell counts: chance reaches it once in 500
+CHANCE = 2.9  # the standard score from which a shell counts: chance reaches it once in 500
 _SUSPICIOUS = 2.4  # and from which it calls for a closer look, if it is large too
 _RARE = 5.0  # the excess kurtosis of a flag on a tenth of the rows
 _SMALL_TABLE = 20  # degrees of freedom, up to which counting is as precise as anything
@@ -179,7 +179,7 @@ def _of_categories(
     n, freedom = binned.n[x], (binned.bins[x] - 1.0) * (binned.bins[y] - 1.0)
     statistic = max(freedom + 2 * n * outcome[VALUE], 0.0)
     if freedom > _SMALL_TABLE and not outcome[IS_BOUND]:
-        share = _share_beyond_chance(statistic, freedom, _CHANCE)
+        share = share_beyond_chance(statistic, freedom, CHANCE)
         outcome[VALUE] *= share
         for row in range(binned.bins[x] if len(pointwise) else 0):
             for column in range(binned.bins[y]):
@@ -205,19 +205,19 @@ def _add_up(shells: Floats, n: int, shares: Floats, outcome: Floats) -> bool:
         outcome[SHELLS + tier], outcome[FREEDOMS + tier] = statistic, freedom
         if tier:
             excess = (statistic - freedom) / (2 * n)
-            shares[tier] = _share_beyond_chance(statistic, freedom, _CHANCE)
+            shares[tier] = share_beyond_chance(statistic, freedom, CHANCE)
             value, counted = value + shares[tier] * excess, counted + shares[tier] * freedom
             outcome[DOUBTED] += (1 - shares[tier]) * excess
-            if _share_beyond_chance(statistic, freedom, _SUSPICIOUS):
+            if share_beyond_chance(statistic, freedom, _SUSPICIOUS):
                 outcome[HIDDEN] += excess
-            is_curved |= shares[tier] > 0 or shells[UNCOUNTED, tier] > _CHANCE**2
+            is_curved |= shares[tier] > 0 or shells[UNCOUNTED, tier] > CHANCE**2
     outcome[N], outcome[VALUE], outcome[NOISE] = n, value, math.sqrt(counted / 2) / n
     outcome[STDERR] = math.sqrt(2 * max(value, 0.0) / n + outcome[NOISE] ** 2)
     return is_curved
 
 
 @inlined
-def _share_beyond_chance(statistic: float, freedom: float, score: float) -> float:
+def share_beyond_chance(statistic: float, freedom: float, score: float) -> float:
     """Of a χ² variable's excess. It rises smoothly from 0, where the variable has this score."""
     if not freedom:
         return 0.0
@@ -232,8 +232,7 @@ def _note_fine(found: tuple[float, float, float], place: int, outcome: Floats) -
     if skewness:
         outcome[FINE + place] = standard_score(excess, spread, skewness)
         beyond = excess - 2 * outcome[N] * max(outcome[VALUE], 0.0)
-        # The more rows, the more a false alarm costs, so the bar rises as Schwarz's criterion does.
-        if standard_score(beyond, spread, skewness) > math.sqrt(2 * math.log(outcome[N])):
+        if standard_score(beyond, spread, skewness) > fine_bar(outcome[N]):
             outcome[HIDDEN] = np.inf
 
 
