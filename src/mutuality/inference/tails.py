@@ -9,12 +9,13 @@ from mutuality.data.dataset import Dataset
 from mutuality.data.refine import need_refining
 from mutuality.engine.answers import Answers, stand
 from mutuality.estimators import Estimator
-from mutuality.models.moments import Moments, by_moments
+from mutuality.models.moments import Moments, by_moments, by_strata
 from mutuality.parallel import Workers
 
 # The trend, the shells up to each tier, and the three fine statistics.
 _WEIGHTS = np.array([0.5, 0.12, 0.1, 0.12, 0.05, 0.05, 0.06])
 _LEAST_ROWS = 50  # with fewer the tails are rough, and resampling is quick
+_LEAST_ROWS_GIVEN = 2000  # with fewer, a wavy condition leaks through its strata
 _SMALLEST = 1e-300
 _OVERLAP = 0.6  # of the correction for independent components, as the shells contain each other
 
@@ -24,11 +25,12 @@ def test_by_moments(
 ) -> int:
     """Answer the queries whose tails hold, and return their number. The rest must be resampled."""
     ready = np.flatnonzero(~need_refining(dataset, batch))
-    if batch.dimensions > 2 or not len(ready):
+    is_pair = batch.dimensions <= 2
+    measure, least = (by_moments, _LEAST_ROWS) if is_pair else (by_strata, _LEAST_ROWS_GIVEN)
+    if not (len(ready) and (found := measure(dataset, batch.columns[ready], workers))):
         return 0
-    found = by_moments(dataset, batch.columns[ready], workers)
-    holds = stand(found, dataset, batch[ready], estimator) & (found.n >= _LEAST_ROWS)
-    holds &= found.shells[1].any(axis=1)  # two categories of many levels have none
+    holds = stand(found, dataset, batch[ready], estimator) & (found.n >= least)
+    holds &= found.shells[1].any(axis=1)  # a pair whose tails may not hold has none
     answers["pvalue"][ready[holds]] = pvalues_of(found)[holds]
     answers["n"][ready[holds]] = found.n[holds]
     return int(holds.sum())

@@ -7,7 +7,7 @@ import numpy as np
 from mutuality.arrays import Floats, Integers
 from mutuality.kernels.jit import inlined, kernel
 from mutuality.kernels.moments.bins import Binned
-from mutuality.kernels.moments.fine import fine_bar
+from mutuality.kernels.moments.fine import fine_bar, standard_score
 from mutuality.kernels.moments.layers import (
     EXCESS,
     FREEDOM,
@@ -21,15 +21,23 @@ from mutuality.kernels.moments.layers import (
 )
 from mutuality.kernels.moments.pairs import (
     CHANCE,
+    FINE,
+    FREEDOMS,
     IS_COUNTED,
     NOISE,
+    SHELLS,
     STDERR,
     VALUE,
     Columns,
     N,
     share_beyond_chance,
 )
-from mutuality.kernels.moments.products import across_strata, pooled_trend, within_runs
+from mutuality.kernels.moments.products import (
+    across_strata,
+    along_strata,
+    pooled_trend,
+    within_runs,
+)
 from mutuality.kernels.moments.strata import (
     GROUPS,
     STRATA,
@@ -43,9 +51,10 @@ from mutuality.kernels.moments.tables import Memo
 
 _GROUPS_FROM, _GROUPS_ONLY = 0.01, 0.03  # nats, between which the tables of groups take over
 _MOST_LONE = 0.12  # of the rows, alone in their cell of a group's table
-_MOST_LEAK = 12.0  # as a χ², where chance gives about 1
-_CLEARLY, _NEGLIGIBLE = 3.5, 0.015  # what single strata must add, in their noise and in nats
-_OVERSHOOT = 1.5  # by up to this factor, their sparse tables overstate dependence
+_MOST_LEAK, _MOST_LEAK_IN_TESTS = 12.0, 5.0  # as a χ², where chance gives about 1
+_CLEARLY, _NEGLIGIBLE = 3.5, 0.012  # what single strata must add, in their noise and in nats
+_OVERSHOOT = 0.6  # and as a share of the value, since their sparse tables overstate dependence
+_STRONG = 0.05  # nats, from which models measure two dense columns better
 
 
 @kernel
@@ -83,16 +92,40 @@ def measure_given(
                 described[column] = cuts
         if not (has_strata and profiles.is_usable[x] and profiles.is_usable[y]):
             continue
-        outcome, whole = outcomes[query], strata.layers[WHOLE]
-        stray = _by_trend(strata, profiles, x, y, products, outcome, local)
-        if math.isfinite(stray):
-            tabulate(strata, profiles, x, y, tables)
-            compare(strata, profiles, x, y, tables, found)
-            owner = cuts * len(codes) + x
-            if _by_counts(
-                strata, profiles, x, y, tables, found, stray, memo, owner, outcome, local
-            ):
-                outcome[N] = strata.size[whole]
+        outcome, rows = outcomes[query], strata.size[strata.layers[WHOLE]]
+        trend, total, variance = pooled_trend(strata, profiles, x, y, products)
+        if not variance:
+            continue
+        slope = total / variance
+        stray, leak = across_strata(strata, profiles, x, y, products, slope)
+        if leak > _MOST_LEAK or within_runs(strata, profiles, x, y, products, slope) > fine_bar(
+            rows
+        ):
+            continue
+        tabulate(strata, profiles, x, y, tables)
+        compare(strata, profiles, x, y, tables, found)
+        if found[GROUPS, LONE_ROWS] > _MOST_LONE * rows:
+            continue
+        bent, owner = bends(strata, profiles, x, y, tables), cuts * len(codes) + x
+        has_order = profiles.has_order[x] & profiles.has_order[y]
+        _by_trend(
+            strata,
+            profiles,
+            x,
+            y,
+            trend if has_order else 1.0,
+            total,
+            slope * has_order,
+            outcome,
+            local,
+        )
+        _by_counts(strata, profiles, x, y, tables, found, bent, memo, owner, outcome, local)
+        if _is_all(strata, profiles, x, y, tables, found, stray, memo, owner, outcome[VALUE]):
+            outcome[N] = rows
+            if has_order and leak < _MOST_LEAK_IN_TESTS:
+                is_number = not columns.is_category[given]  # the order of labels means nothing
+                change = along_strata(strata, profiles, x, y, products) if is_number else 0.0
+                _note_shells(trend, change, bent, found, outcome)
 
 
 @inlined
@@ -101,26 +134,20 @@ def _by_trend(
     profiles: Profiles,
     x: int,
     y: int,
-    products: Floats,
+    statistic: float,
+    total: float,
+    slope: float,
     outcome: Floats,
     local: Floats,
-) -> float:
-    """Start from the pooled trend. Returns how far strata stray, or infinity if they are too wide."""
-    statistic, total, variance = pooled_trend(strata, profiles, x, y, products)
-    if not variance:
-        return math.inf
-    slope = total / variance
-    stray, leak = across_strata(strata, profiles, x, y, products, slope)
-    n, has_order = strata.size[strata.layers[WHOLE]], profiles.has_order[x] & profiles.has_order[y]
-    if leak > _MOST_LEAK or within_runs(strata, profiles, x, y, products, slope) > fine_bar(n):
-        return math.inf
-    value = (statistic - 1) / (2 * (n - strata.layers[GROUPS])) if has_order else 0.0
+) -> None:
+    """Start from the pooled trend. A row's value is its log density ratio to first order."""
+    n = strata.size[strata.layers[WHOLE]]
+    value = (statistic - 1) / (2 * (n - strata.layers[GROUPS]))
     outcome[VALUE], outcome[NOISE] = value, math.sqrt(0.5) / n
     outcome[STDERR] = math.sqrt(2 * max(value, 0.0) / n + outcome[NOISE] ** 2)
     for place in range(n if len(local) else 0):
         product = np.float64(profiles.residuals[x, place]) * profiles.residuals[y, place]
-        local[strata.rows[place]] = value + has_order * slope * (product - total / n)
-    return stray
+        local[strata.rows[place]] = value + slope * (product - total / n)
 
 
 @inlined
@@ -131,23 +158,19 @@ def _by_counts(
     y: int,
     tables: Tables,
     found: Floats,
-    stray: float,
+    bent: float,
     memo: Memo,
     owner: int,
     outcome: Floats,
     local: Floats,
-) -> bool:
-    """Move on to ever finer tables, as far as they show more. False if that is not far enough."""
-    n, count = strata.size[strata.layers[WHOLE]], strata.layers[GROUPS]
-    if found[GROUPS, LONE_ROWS] > _MOST_LONE * n:
-        return False
+) -> None:
+    """Move on to the whole table and then to those of groups, as far as they show more."""
+    n = strata.size[strata.layers[WHOLE]]
     best, best_layer = (-math.inf, 0.0, 0.0), WHOLE
     for layer in range(WHOLE, STRATA, -1):
         if layer == WHOLE:  # a trend or a bend is quicker to show, but does not measure all
             trend = share_beyond_chance(1 + 2 * n * outcome[VALUE], 1.0, CHANCE)
-            share = max(
-                trend, share_beyond_chance(bends(strata, profiles, x, y, tables), 3.0, CHANCE)
-            )
+            share = max(trend, share_beyond_chance(bent, 3.0, CHANCE))
         else:  # pooling all strata loses a share of the value
             share = min((outcome[VALUE] - _GROUPS_FROM) / (_GROUPS_ONLY - _GROUPS_FROM), 1.0)
         share = max(share, _share_of(found[layer], n, outcome[VALUE]))
@@ -161,13 +184,41 @@ def _by_counts(
                 outcome[IS_COUNTED] = share > 0.5
                 blend_in(strata, profiles, x, y, best_layer, tables, share, local)
 
-    value = outcome[VALUE]
+
+@inlined
+def _is_all(
+    strata: Strata,
+    profiles: Profiles,
+    x: int,
+    y: int,
+    tables: Tables,
+    found: Floats,
+    stray: float,
+    memo: Memo,
+    owner: int,
+    value: float,
+) -> bool:
+    """Whether pooling strata has lost little of the information."""
+    n, count = strata.size[strata.layers[WHOLE]], strata.layers[GROUPS]
+    is_pooled = strata.layers[WHOLE] < 2 * count
+    if value > _STRONG and is_pooled and not (profiles.is_sparse[x] or profiles.is_sparse[y]):
+        return False
     if _share_of(found[STRATA], n, value) or share_beyond_chance(stray, count - 1.0, CHANCE):
-        finest, _, noise = count_layer(
-            strata, profiles, x, y, np.int64(STRATA), tables, memo, owner
-        )  # type: ignore[arg-type]
-        return bool(finest < _OVERSHOOT * value + max(_CLEARLY * noise, _NEGLIGIBLE))
+        layer = int(strata.layers[STRATA])  # STRATA itself, but no literal to compile for
+        finest, _, noise = count_layer(strata, profiles, x, y, layer, tables, memo, owner)
+        return finest - value < max(_OVERSHOOT * value, _CLEARLY * noise, _NEGLIGIBLE)
     return True
+
+
+@inlined
+def _note_shells(trend: float, change: float, bent: float, found: Floats, outcome: Floats) -> None:
+    """The parts of a p-value."""
+    for tier, (statistic, degrees) in enumerate(((trend, 1), (change, 1), (bent, 3))):
+        outcome[SHELLS + tier], outcome[FREEDOMS + tier] = statistic, degrees
+    for layer in range(len(found)):
+        freedom = max(found[layer, FREEDOM], 1.0)
+        spread, skewness = math.sqrt(2 * freedom), math.sqrt(8 / freedom)
+        outcome[FINE + layer] = standard_score(found[layer, EXCESS], spread, skewness)
 
 
 @inlined

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mutuality.arrays import Floats
-from mutuality.kernels.jit import kernel, summing_kernel
+from mutuality.kernels.jit import inlined, kernel, summing_kernel
 from mutuality.kernels.moments.shells import deviance
 from mutuality.kernels.moments.strata import (
     CUBES,
@@ -27,10 +27,11 @@ def pooled_trend(
 ) -> tuple[float, float, float]:
     """Mantel's (1963) χ², and the sum of products and its variance that it is from.
 
-    It writes those two for each stratum too, as (stratum, quantity).
+    The χ² leaves out what slopes within strata explain. It writes the other two for each
+    stratum too, as (stratum, quantity).
     """
     of_x, of_y, sums = profiles.residuals[x], profiles.residuals[y], profiles.sums
-    total = variance = third = fourth = 0.0
+    total = leaked = variance = third = fourth = 0.0
     for stratum in range(strata.layers[GROUPS]):
         own, inverse = 0.0, 1 / max(strata.size[stratum] - 1, 1)
         for place in places_of(strata, stratum):
@@ -38,12 +39,12 @@ def pooled_trend(
         spread = sums[x, stratum, SQUARES] * sums[y, stratum, SQUARES] * inverse
         products[stratum, PRODUCT], products[stratum, VARIANCE] = own, spread
         total, variance = total + own, variance + spread
+        leaked += sums[x, stratum, SLOPE] * sums[y, stratum, SLOPE]
         third += sums[x, stratum, CUBES] * sums[y, stratum, CUBES] * inverse
         fourth += sums[x, stratum, FOURTH] * sums[y, stratum, FOURTH] * inverse
     if not variance:
         return 0.0, 0.0, 0.0
-    root = math.sqrt(variance)
-    return deviance(total / root, third / root**3, fourth / variance**2), total, variance
+    return _as_square(total - leaked, variance, third, fourth), total, variance
 
 
 @kernel
@@ -65,10 +66,33 @@ def across_strata(
 
 
 @kernel
+def along_strata(strata: Strata, profiles: Profiles, x: int, y: int, products: Floats) -> float:
+    """A χ² with one degree, for a trend that grows or fades along the condition."""
+    count, sums = strata.layers[GROUPS], profiles.sums
+    centre = weight = total = variance = third = fourth = 0.0
+    for stratum in range(count):
+        spread = products[stratum, VARIANCE]
+        centre, weight = centre + stratum * spread, weight + spread
+    for stratum in range(count):
+        step, inverse = stratum - centre / weight, 1 / strata.size[stratum]
+        total += step * products[stratum, PRODUCT]
+        variance += step**2 * products[stratum, VARIANCE]
+        third += step**3 * sums[x, stratum, CUBES] * sums[y, stratum, CUBES] * inverse
+        fourth += step**4 * sums[x, stratum, FOURTH] * sums[y, stratum, FOURTH] * inverse
+    return _as_square(total, variance, third, fourth) if variance > 1e-9 * weight else 0.0
+
+
+@inlined
+def _as_square(total: float, variance: float, third: float, fourth: float) -> float:
+    """From a sum and its cumulants under independence."""
+    return deviance(total / math.sqrt(variance), third / variance**1.5, fourth / variance**2)
+
+
+@kernel
 def within_runs(
     strata: Strata, profiles: Profiles, x: int, y: int, products: Floats, slope: float
 ) -> float:
-    """A standard score for a trend that changes along the condition: whether next products are alike.
+    """A standard score for whether next products are alike, as where a trend comes and goes.
 
     It is scaled by the products themselves, so that a few large ones cannot raise it.
     """

@@ -42,6 +42,7 @@ class Profiles(NamedTuple):
     """One slot for each column. Each part numbers only the classes that occur in it."""
 
     is_usable: Flags
+    is_sparse: Flags  # whether one class holds most rows
     has_order: Flags  # numbers do, and so do two categories
     class_at: NDArray[np.uint8]  # (slot, place), as its stratum numbers it
     residuals: NDArray[np.float32]  # (slot, place): the first function, less its stratum's mean
@@ -61,6 +62,7 @@ def empty_strata(most: int, n: int) -> Strata:
 def empty_profiles(slots: int, most: int, n: int) -> Profiles:
     shape = slots, 2 * most + 1, MOST_CLASSES
     return Profiles(
+        np.empty(slots, np.bool_),
         np.empty(slots, np.bool_),
         np.empty(slots, np.bool_),
         np.empty((slots, n), np.uint8),
@@ -145,7 +147,9 @@ def describe(
     if not 1 < count <= MOST_CLASSES:
         return
     sizes, below, level, merged = binned.sizes[0, :count], 0, 0, 0
+    profiles.is_sparse[column] = False
     for size in sizes:
+        profiles.is_sparse[column] |= 2 * size > n
         below += size
         merged += size * (ends[level] < below)
         while ends[level] < below:
