@@ -83,13 +83,13 @@ def test_cell_types_give_their_true_information(means: list[list[float]]) -> Non
 
 @pytest.mark.parametrize("kind", ["numbers", "ties", "labels", "gaps", "copies"])
 def test_a_cell_is_the_single_call(kind: str) -> None:
-    counts, z = genes([[0.1, 0.1, 0.3, 0.02, 0.2]] * 2 + [[1, 1.5, 0.3, 2, 0.3]], n=1200)
+    counts, z = genes([[0.1, 0.1, 0.3, 0.02, 0.2]] * 2 + [[1, 1.5, 0.3, 2, 0.3]], n=2400)
     rng, table = np.random.default_rng(1), counts.astype(float)
     z = {"ties": z.round(1), "labels": np.digitize(z, [0.7, 1, 1.5]).astype(str)}.get(kind, z)
     if kind == "gaps":
         table[:90, 1] = table[50:200, 2] = z[::17] = np.nan
     if kind == "copies":
-        rows = rng.permutation(np.arange(1400) % 1200)
+        rows = rng.permutation(np.arange(2800) % 2400)
         table, z = table[rows], z[rows]
     matrix, order = mu.pairwise(table, given=z), rng.permutation(len(z))
     ranking = mu.rank_features(table[:, 1:], table[:, 0], given=z)

@@ -54,6 +54,7 @@ _MOST_LONE = 0.12  # of the rows, alone in their cell of a group's table
 _MOST_LEAK, _MOST_LEAK_IN_TESTS = 12.0, 5.0  # as a χ², where chance gives about 1
 _CLEARLY, _NEGLIGIBLE = 3.5, 0.012  # what single strata must add, in their noise and in nats
 _OVERSHOOT = 0.6  # and as a share of the value, since their sparse tables overstate dependence
+_LEAST_DENSE_ROWS = 2000  # with fewer, neighbours see quick changes that runs miss
 _STRONG = 0.05  # nats, from which models measure two dense columns better
 
 
@@ -98,9 +99,9 @@ def measure_given(
             continue
         slope = total / variance
         stray, leak = across_strata(strata, profiles, x, y, products, slope)
-        if leak > _MOST_LEAK or within_runs(strata, profiles, x, y, products, slope) > fine_bar(
-            rows
-        ):
+        near, wide = within_runs(strata, profiles, x, y, products, slope)
+        is_weak = trend < 2 * rows * _GROUPS_FROM  # a stronger trend is seldom even, nor missed
+        if leak > _MOST_LEAK or max(near, wide * is_weak) > fine_bar(rows):
             continue
         tabulate(strata, profiles, x, y, tables)
         compare(strata, profiles, x, y, tables, found)
@@ -201,7 +202,8 @@ def _is_all(
     """Whether pooling strata has lost little of the information."""
     n, count = strata.size[strata.layers[WHOLE]], strata.layers[GROUPS]
     is_pooled = strata.layers[WHOLE] < 2 * count
-    if value > _STRONG and is_pooled and not (profiles.is_sparse[x] or profiles.is_sparse[y]):
+    dense = 2 - int(profiles.is_sparse[x]) - int(profiles.is_sparse[y])
+    if is_pooled and ((dense == 2 and value > _STRONG) or (dense and n < _LEAST_DENSE_ROWS)):
         return False
     if _share_of(found[STRATA], n, value) or share_beyond_chance(stray, count - 1.0, CHANCE):
         layer = int(strata.layers[STRATA])  # STRATA itself, but no literal to compile for

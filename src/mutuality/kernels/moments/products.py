@@ -6,6 +6,7 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.kernels.jit import inlined, kernel, summing_kernel
+from mutuality.kernels.moments.fine import standard_score
 from mutuality.kernels.moments.shells import deviance
 from mutuality.kernels.moments.strata import (
     CUBES,
@@ -19,6 +20,9 @@ from mutuality.kernels.moments.strata import (
 )
 
 PRODUCT, VARIANCE = range(2)  # of a stratum
+
+_FADE = 0.65  # of a run's weight, with each run between
+_WIDE_SKEWNESS = 5.0  # of a sum of products so weighted, times the root of the number of runs
 
 
 @summing_kernel
@@ -91,13 +95,14 @@ def _as_square(total: float, variance: float, third: float, fourth: float) -> fl
 @kernel
 def within_runs(
     strata: Strata, profiles: Profiles, x: int, y: int, products: Floats, slope: float
-) -> float:
-    """A standard score for whether next products are alike, as where a trend comes and goes.
+) -> tuple[float, float]:
+    """Standard scores for whether next products are alike, as where a trend comes and goes.
 
-    It is scaled by the products themselves, so that a few large ones cannot raise it.
+    One looks within runs, and one across nearby runs too. They are scaled by the products
+    themselves, so that a few large ones cannot raise them.
     """
     of_x, of_y, starts = profiles.residuals[x], profiles.residuals[y], strata.run_starts
-    alike = variance = 0.0
+    alike = variance = wide = wide_variance = earlier = earlier_squares = 0.0
     for stratum in range(strata.layers[GROUPS]):
         first, last = strata.first_run[stratum], strata.first_run[stratum + 1]
         mean = slope * products[stratum, VARIANCE] / strata.size[stratum]
@@ -107,4 +112,11 @@ def within_runs(
                 product = np.float64(of_x[place]) * of_y[place] - mean
                 alike, variance = alike + product * total, variance + product**2 * squares
                 total, squares = total + product, squares + product**2
-    return alike / math.sqrt(variance) if variance > 1e-9 else 0.0
+            wide, wide_variance = wide + total * earlier, wide_variance + squares * earlier_squares
+            earlier = _FADE * (earlier + total)
+            earlier_squares = _FADE**2 * (earlier_squares + squares)
+    if variance < 1e-9:
+        return 0.0, 0.0
+    skewness = _WIDE_SKEWNESS / math.sqrt(strata.first_run[strata.layers[GROUPS]])
+    spread = math.sqrt(variance + wide_variance)
+    return alike / math.sqrt(variance), standard_score(alike + wide, spread, skewness)

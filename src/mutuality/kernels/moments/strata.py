@@ -42,7 +42,7 @@ class Profiles(NamedTuple):
     """One slot for each column. Each part numbers only the classes that occur in it."""
 
     is_usable: Flags
-    is_sparse: Flags  # whether one class holds most rows
+    is_sparse: Flags  # whether one class holds two thirds of the rows
     has_order: Flags  # numbers do, and so do two categories
     class_at: NDArray[np.uint8]  # (slot, place), as its stratum numbers it
     residuals: NDArray[np.float32]  # (slot, place): the first function, less its stratum's mean
@@ -149,7 +149,7 @@ def describe(
     sizes, below, level, merged = binned.sizes[0, :count], 0, 0, 0
     profiles.is_sparse[column] = False
     for size in sizes:
-        profiles.is_sparse[column] |= 2 * size > n
+        profiles.is_sparse[column] |= 3 * size > 2 * n
         below += size
         merged += size * (ends[level] < below)
         while ends[level] < below:
