@@ -205,7 +205,7 @@ def interruptible():
 @pytest.mark.usefixtures("interruptible")
 def test_an_interrupt_stops_the_work_and_progress_shows(capsys, monkeypatch):
     monkeypatch.setattr(progress, "_PATIENCE", 0)
-    table = np.random.default_rng(5).normal(size=(2000, 150))
+    table = np.random.default_rng(5).normal(size=(2000, 600))
     mu.pairwise(table[:, :2], test=True, estimator="ksg")
     threading.Timer(2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):

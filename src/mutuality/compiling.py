@@ -28,6 +28,7 @@ def _jobs() -> Iterator[Callable[[], object]]:
         yield partial(mu.mutual_info, x, y.round(1), given=z, estimator=estimator)
     yield partial(mu.mutual_info, np.cos(9 * x) + noise / 100, np.sin(9 * x) + z / 100)
     yield partial(mu.mutual_info, x > 0, y > 0)
+    yield partial(mu.mutual_info, x > 0, y > 0, given=z)
     yield partial(mu.entropy, x.round(1))
     yield partial(mu.pairwise, {"x": x, "y": y, "z": z}, test=True, progress=False)
     yield lambda: mu.pairwise(sparse.csc_array(np.c_[x, y].clip(0)), progress=False).to_dict()
