@@ -61,6 +61,14 @@ def test_a_code_loses_to_what_it_stands_for(spelling):
     assert sorted(picked.features) == ["income", "size"]
 
 
+def test_a_category_of_many_recurring_levels_is_no_code():
+    rng = np.random.default_rng(6)
+    shop, weak = rng.integers(100, size=1000), rng.normal(size=1000)
+    target = rng.normal(size=100)[shop] + weak / 4 + rng.normal(size=1000) / 2 > 0
+    table = {"idle": rng.normal(size=1000), "weak": weak, "shop": shop.astype(str)}
+    assert mu.select_features(table, target, 2).features == ["shop", "weak"]
+
+
 def test_gains_add_up_to_no_more_than_the_targets_entropy():
     rng = np.random.default_rng(4)
     target = np.arange(300) % 3

@@ -152,7 +152,8 @@ class _Pairs:
     progress: bool | None
 
     def tiles(self) -> Iterator[Integers]:
-        return self.grid.tiles(*tile_shape(self.grid, self.table.dataset.n))
+        are_pairs = self.across.shape[1] + len(self.table.given) == 1
+        return self.grid.tiles(*tile_shape(self.grid, self.table.dataset.n, are_pairs))
 
     def queries(self, places: Integers) -> Batch:
         rows, columns = self.grid.cells(places)

@@ -1,5 +1,6 @@
 """What the functions on many pairs share: their limits, their tiles and their matrix."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -16,6 +17,7 @@ from mutuality.results.store import BYTES_PER_PAIR, Store
 from mutuality.results.tables import Matrix
 
 _LARGEST_BLOCK, _LEAST_BLOCKS = 400, 8  # columns in one; along a side, so that threads end together
+_LEAST_VALUES = 150_000  # rows times cheap pairs, which repay the steps around a block
 _LEAST_BYTES_PER_TEST = 80
 _SMALLEST_Q = 0.01  # that a true link must be able to reach
 _REASONS_TO_LIST = 10
@@ -27,10 +29,13 @@ def require_matrix(grid: Grid, test: bool) -> None:
     limits.require_memory(grid.size * (BYTES_PER_PAIR + _LEAST_BYTES_PER_TEST * test), job)
 
 
-def tile_shape(grid: Grid, rows: int) -> tuple[int, int]:
+def tile_shape(grid: Grid, rows: int, are_cheap: bool = False) -> tuple[int, int]:
     """Of the blocks of a matrix, each of which then needs few columns for its many pairs."""
     largest = min(_LARGEST_BLOCK, most_columns(rows))
-    height, width = (min(-(-n // _LEAST_BLOCKS), largest) for n in (grid.height, grid.width))
+    least = math.isqrt(_LEAST_VALUES // max(rows, 1)) * are_cheap
+    height, width = (
+        min(max(-(-n // _LEAST_BLOCKS), least), largest) for n in (grid.height, grid.width)
+    )
     return height, width
 
 

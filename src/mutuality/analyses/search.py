@@ -23,7 +23,7 @@ Criterion: TypeAlias = Literal["cmi", "jmi", "mrmr"]
 
 _OWN_SEED = 0  # of the search, so that the data alone decide the picks
 _HEADROOM = 3  # the test resolves p-values this much below its threshold
-_BEHIND = 0.5  # of the best evidence: a first pick is estimated if it lacks no more
+_CLOSE = 0.5  # of the best evidence, from which a first pick is estimated
 _CLEARLY = 2.0  # standard errors by which an estimate overrules the screen
 _SURELY = 4.0  # and by which it shows dependence with no test
 
@@ -46,15 +46,16 @@ class Search:
 
     def run(self, count: int | None, criterion: Criterion, level: float) -> list[Pick]:
         picks: list[Pick] = []
-        left = self._entropy() if criterion == "cmi" else math.inf
         while len(self._unpicked()) and len(picks) != count:
             if not (found := self._step(criterion, None if count else level)):
                 break
             column, pvalue = found
             gain = self._gains(np.array([column]), criterion, self._seed)[0]
-            picks.append(Pick(min(gain["value"], left), gain["n"], pvalue))
+            picks.append(Pick(gain["value"], gain["n"], pvalue))
             self.picked.append(column)
-            left -= max(picks[-1].gain, 0.0)
+        total = sum(max(pick.gain, 0.0) for pick in picks)
+        if criterion == "cmi" and total > 0 and total > (entropy := self._entropy()):
+            return [pick._replace(gain=pick.gain * entropy / total) for pick in picks]
         return picks
 
     def _step(self, criterion: Criterion, level: float | None) -> tuple[int, float] | None:
@@ -89,10 +90,10 @@ class Search:
     def _ranked(self, candidates: Integers, criterion: Criterion) -> list[tuple[int, float]]:
         """With the nats that each promises, from the screen or, where it is cheap, an estimate."""
         screens = [self._screened(given)["value"] for given in self._conditions(criterion)]
-        promises = np.nan_to_num(np.mean(screens, axis=0)[candidates]) - self._costs(candidates)
+        promises = np.nan_to_num(np.mean(screens, axis=0)[candidates]) * self._discounts(candidates)
         is_leader = np.full(len(candidates), criterion == "mrmr")
         if self._is_pair and len(candidates):
-            is_leader = promises >= promises.max() - _BEHIND * abs(promises.max())
+            is_leader = promises >= _CLOSE * promises.max()
         leaders = candidates[is_leader]
         promises[is_leader] = self._merits(leaders, self._gains(leaders, criterion))
         promises[~is_leader & is_leader.any()] = -math.inf
@@ -135,16 +136,21 @@ class Search:
         return [tuple(self.picked) if criterion == "cmi" else ()]
 
     def _merits(self, candidates: Integers, gains: Answers) -> Floats:
-        """A feature tells nothing in the rows that lack it."""
-        shares = gains["n"] / self._table.dataset.n
-        merits = np.minimum(gains["value"] * shares, gains["value"]) - self._costs(candidates)
+        """A feature tells nothing in the rows that lack it. Of two equals, the coarser wins."""
+        shares = gains["n"] / self._table.dataset.n * self._discounts(candidates)
+        merits = np.minimum(gains["value"] * shares, gains["value"])
+        merits -= np.minimum(_CLEARLY * gains["stderr"], abs(merits) / 2) * self._uniqueness(
+            candidates
+        )
         return np.where(np.isnan(merits), -np.inf, merits)
 
-    def _costs(self, candidates: Integers) -> Floats:
-        """Schwarz's price for the levels of a category, which a near-unique code cannot earn."""
-        dataset = self._table.dataset
-        extra = (dataset.level_counts[candidates] - 2).clip(0) * dataset.is_category[candidates]
-        return np.asarray(extra * math.log(dataset.n) / (2 * dataset.n))
+    def _discounts(self, candidates: Integers) -> Floats:
+        """A category predicts only where its levels recur, which a near-unique code's do not."""
+        is_category = self._table.dataset.is_category[candidates]
+        return np.asarray((1 - self._uniqueness(candidates) * is_category) ** 2)
+
+    def _uniqueness(self, candidates: Integers) -> Floats:
+        return np.asarray(self._table.dataset.level_counts[candidates] / self._table.dataset.n)
 
     def _entropy(self) -> float:
         """Of the target's levels, which no set of features can exceed."""

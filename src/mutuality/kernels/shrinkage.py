@@ -22,6 +22,7 @@ _TOLERATED_NOISE = 0.03  # nats that are not worth a model
 _KSG_VARIANCE = 1.5  # over k n
 _NOISE_OF_BOTH = 0.75  # of the near estimate's, once the far one is mixed in
 _DISAGREEMENT = 1 / NEAR - 1 / FAR  # the variance between them where every row is in doubt
+_LEAST_UNSURE = 100.0  # rows: a label that is rarer than k hides its doubt
 _SURELY = 4.0  # standard errors that are taken off a bound
 _MOST_EXCESS = 2.0  # standard errors of the neighbours over the copula, in a near-Gaussian pair
 
@@ -129,7 +130,7 @@ def _unsure_share(near: Floats, far: Floats) -> float:
     squares = 0.0
     for row in range(len(near)):
         squares += (near[row] - far[row]) ** 2
-    return min(squares / len(near) / _DISAGREEMENT, 1.0)
+    return min(max(squares / _DISAGREEMENT, _LEAST_UNSURE) / len(near), 1.0)
 
 
 @inlined

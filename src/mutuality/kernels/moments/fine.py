@@ -11,6 +11,7 @@ from mutuality.kernels.moments.shells import deviance
 
 _STEPS = 254  # to which ranks are rounded, so that two sums fit in one integer
 _LEAST_FREEDOM = 0.79  # of the table's: what is left if each cell expects four rows
+_HIGHEST_BAR = 3.5  # chance reaches it once in 4,000
 _LOW_HALF = 2**32 - 1
 
 
@@ -120,11 +121,8 @@ def within_cells(
 
 
 @inlined
-def as_chi_squared(
-    table: Codes, of_x: Integers, of_y: Integers, n: int, weights: Floats
-) -> tuple[float, float]:
+def as_chi_squared(excess: float, spread: float, skewness: float) -> tuple[float, float]:
     """`within_cells` as the χ² of the same skewness, and its freedom: 0 if rare cells decide it."""
-    excess, spread, skewness = within_cells(table, of_x, of_y, n, weights)
     freedom = 8 / skewness**2
     if freedom < _LEAST_FREEDOM * spread**2 / 2:
         return 0.0, 0.0
@@ -140,4 +138,4 @@ def standard_score(excess: float, spread: float, skewness: float) -> float:
 @inlined
 def fine_bar(n: float) -> float:
     """The score to pass. A false alarm costs more with more rows, so it rises as Schwarz's does."""
-    return math.sqrt(2 * math.log(n))
+    return min(math.sqrt(2 * math.log(n)), _HIGHEST_BAR)

@@ -20,6 +20,7 @@ from mutuality.kernels.moments.layers import (
     tabulate,
 )
 from mutuality.kernels.moments.pairs import (
+    CHANCE,
     FINE,
     FREEDOMS,
     IS_COUNTED,
@@ -169,8 +170,8 @@ def _by_counts(
     best, best_layer = (-math.inf, 0.0, 0.0), WHOLE
     for layer in range(WHOLE, STRATA, -1):
         if layer == WHOLE:  # a trend or a bend is quicker to show, but does not measure all
-            trend = share_beyond_chance(1 + 2 * n * outcome[VALUE], 1.0)
-            share = max(trend, share_beyond_chance(bent, 3.0))
+            trend = share_beyond_chance(1 + 2 * n * outcome[VALUE], 1.0, CHANCE)
+            share = max(trend, share_beyond_chance(bent, 3.0, CHANCE))
         else:  # pooling all strata loses a share of the value
             share = min((outcome[VALUE] - _GROUPS_FROM) / (_GROUPS_ONLY - _GROUPS_FROM), 1.0)
         share = max(share, _share_of(found[layer], n, outcome[VALUE]))
@@ -204,7 +205,7 @@ def _is_all(
     dense = 2 - int(profiles.is_sparse[x]) - int(profiles.is_sparse[y])
     if is_pooled and ((dense == 2 and value > _STRONG) or (dense and n < _LEAST_DENSE_ROWS)):
         return False
-    if _share_of(found[STRATA], n, value) or share_beyond_chance(stray, count - 1.0):
+    if _share_of(found[STRATA], n, value) or share_beyond_chance(stray, count - 1.0, CHANCE):
         layer = int(strata.layers[STRATA])  # STRATA itself, but no literal to compile for
         finest, _, noise = count_layer(strata, profiles, x, y, layer, tables, memo, owner)
         return finest - value < max(_OVERSHOOT * value, _CLEARLY * noise, _NEGLIGIBLE)
@@ -226,4 +227,4 @@ def _note_shells(trend: float, change: float, bent: float, found: Floats, outcom
 def _share_of(found: Floats, n: int, value: float) -> float:
     """Of a layer's excess over the value so far, that is beyond chance."""
     freedom = max(found[FREEDOM], 1.0)
-    return share_beyond_chance(freedom + found[EXCESS] - 2 * n * value, freedom)
+    return share_beyond_chance(freedom + found[EXCESS] - 2 * n * value, freedom, CHANCE)

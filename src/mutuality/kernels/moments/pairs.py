@@ -37,6 +37,7 @@ N, VALUE, STDERR, NOISE, IS_BOUND, IS_COUNTED, LONE, HIDDEN, DOUBTED = range(9)
 SHELLS, FREEDOMS, FINE, WIDTH = 9, 9 + TIERS, 9 + 2 * TIERS, 12 + 2 * TIERS
 
 CHANCE = 2.9  # the standard score from which a shell counts: chance reaches it once in 500
+_CHANCE_OF_TABLE = 1.9  # lower, since a table has no trend that counts in full
 _RARE = 5.0  # the excess kurtosis of a flag on a tenth of the rows
 _SMALL_TABLE = 20  # degrees of freedom, up to which counting is as precise as anything
 
@@ -106,11 +107,12 @@ def measure_pairs(
             correlate(table, len(of_x), len(of_y), functions, x, y, sums)
             sum_shells(sums, n, functions, x, y, is_category, shells)
         if columns.is_category[second]:
-            _of_categories(table, binned, x, y, memo, outcome, pointwise)
+            fine = within_cells(table, of_x, of_y, n, weights)
+            _of_categories(table, binned, x, y, fine[0] / fine[1], memo, outcome, pointwise)
             if has_shells:
                 outcome[SHELLS], outcome[FREEDOMS] = shells[STATISTIC, 0], shells[FREEDOM, 0]
             else:
-                outcome[SHELLS], outcome[FREEDOMS] = as_chi_squared(table, of_x, of_y, n, weights)
+                outcome[SHELLS], outcome[FREEDOMS] = as_chi_squared(*fine)
         else:
             is_curved = _add_up(shells, n, shares, outcome)
             is_small = (len(of_x) - 1) * (len(of_y) - 1) <= _SMALL_TABLE
@@ -186,14 +188,21 @@ def _count(
 
 @inlined
 def _of_categories(
-    table: Codes, binned: Binned, x: int, y: int, memo: Memo, outcome: Floats, pointwise: Floats
+    table: Codes,
+    binned: Binned,
+    x: int,
+    y: int,
+    score: float,
+    memo: Memo,
+    outcome: Floats,
+    pointwise: Floats,
 ) -> None:
-    """A large table counts only by what it has beyond chance."""
+    """A large table counts only by what it has beyond chance, by its value or its χ² `score`."""
     _count(table, binned, x, y, memo, outcome, pointwise)
     n, freedom = binned.n[x], (binned.bins[x] - 1.0) * (binned.bins[y] - 1.0)
-    statistic = max(freedom + 2 * n * outcome[VALUE], 0.0)
+    statistic = freedom + max(2 * n * outcome[VALUE], score * math.sqrt(2 * freedom))
     if freedom > _SMALL_TABLE and not outcome[IS_BOUND]:
-        share = share_beyond_chance(statistic, freedom)
+        share = share_beyond_chance(statistic, freedom, _CHANCE_OF_TABLE)
         outcome[VALUE] *= share
         for row in range(binned.bins[x] if len(pointwise) else 0):
             for column in range(binned.bins[y]):
@@ -211,7 +220,7 @@ def _add_up(shells: Floats, n: int, shares: Floats, outcome: Floats) -> bool:
         outcome[SHELLS + tier], outcome[FREEDOMS + tier] = statistic, freedom
         if tier:
             excess = (statistic - freedom) / (2 * n)
-            shares[tier] = share_beyond_chance(statistic, freedom)
+            shares[tier] = share_beyond_chance(statistic, freedom, CHANCE)
             value, counted = value + shares[tier] * excess, counted + shares[tier] * freedom
             outcome[DOUBTED] += (1 - shares[tier]) * excess
             outcome[HIDDEN] += excess * (shares[tier] > 0)
@@ -222,12 +231,12 @@ def _add_up(shells: Floats, n: int, shares: Floats, outcome: Floats) -> bool:
 
 
 @inlined
-def share_beyond_chance(statistic: float, freedom: float) -> float:
-    """Of a χ² variable's excess. It rises smoothly from 0, where chance seldom reaches."""
+def share_beyond_chance(statistic: float, freedom: float, score: float) -> float:
+    """Of a χ² variable's excess. It rises smoothly from 0, where the variable has this score."""
     if not freedom:
         return 0.0
     variance = 2 / (9 * freedom)  # of its cube root, by Wilson and Hilferty
-    limit = freedom * (1 - variance + CHANCE * math.sqrt(variance)) ** 3
+    limit = freedom * (1 - variance + score * math.sqrt(variance)) ** 3
     return 1 - ((limit - freedom) / (statistic - freedom)) ** 4 if statistic > limit else 0.0
 
 
