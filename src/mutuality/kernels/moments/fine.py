@@ -11,7 +11,6 @@ from mutuality.kernels.moments.shells import deviance
 
 _STEPS = 254  # to which ranks are rounded, so that two sums fit in one integer
 _LEAST_FREEDOM = 0.79  # of the table's: what is left if each cell expects four rows
-_HIGHEST_BAR = 3.5  # chance reaches it once in 4,000
 _LOW_HALF = 2**32 - 1
 
 
@@ -138,4 +137,4 @@ def standard_score(excess: float, spread: float, skewness: float) -> float:
 @inlined
 def fine_bar(n: float) -> float:
     """The score to pass. A false alarm costs more with more rows, so it rises as Schwarz's does."""
-    return min(math.sqrt(2 * math.log(n)), _HIGHEST_BAR)
+    return math.sqrt(2 * math.log(n))
