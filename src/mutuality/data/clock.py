@@ -21,7 +21,7 @@ class Clock(NamedTuple):
     steps: Integers  # of each row, ascending, with a long pause between trials
     trials: Integers
 
-    def take(self, rows: Integers) -> "Clock":
+    def take(self, rows: Integers | slice) -> "Clock":
         return Clock(self.steps[rows], self.trials[rows])
 
     def line_up(

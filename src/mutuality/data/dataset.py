@@ -14,7 +14,6 @@ from mutuality.data.handling import Handling
 from mutuality.data.variables import Variable
 from mutuality.kernels.column import Levels
 from mutuality.kernels.levels import describe_columns, list_levels
-from mutuality.kernels.scale import standard_deviation
 from mutuality.kernels.series import find_series, is_smooth
 from mutuality.kernels.sorting import SORT_SECONDS_PER_ROW, move_rows, sort_into
 from mutuality.parallel import Workers
@@ -160,7 +159,8 @@ class Dataset:
         shape = len(columns), sources.shape[-1]
         order, ascending = np.empty(shape, np.uint32), np.empty(shape)
         present = np.empty(len(columns), np.int64)
-        each = np.require(np.broadcast_to(sources, shape), np.int64, ["C", "W"])
+        each = sources if sources.ndim == 2 else np.tile(sources, (len(columns), 1))
+        each = np.ascontiguousarray(each, np.int64)
         move_rows(
             self.order, self.ascending, self.present, columns, each, order, ascending, present
         )
@@ -179,25 +179,21 @@ class Dataset:
         """Each column as it was so many steps earlier, on the rows that reach that far back."""
         assert self.clock
         rows, earlier = self.clock.line_up(set(lags.tolist()), allowed)
-        deviations = [
-            standard_deviation(self.ascending[column, : self.present[column]])
-            if self.level_counts[column] > 1 and not self.is_category[column]
-            else 1.0
-            for column in columns
-        ]
         sources = np.array([earlier[lag] for lag in lags])
-        return self.moved(columns, sources, deviations=np.array(deviations), **self._facts_at(rows))
+        is_unbroken = len(rows) and rows[-1] - rows[0] < len(rows)  # then views will do
+        kept = slice(rows[0], rows[-1] + 1) if is_unbroken else rows
+        return self.moved(columns, sources, **self._facts_at(kept))
 
     def _facts_of(self, columns: Integers) -> dict[str, Any]:
         optional = {"deviations": self.deviations, "may_be_copied": self.may_be_copied}
         facts = {name: None if one is None else one[columns] for name, one in optional.items()}
         return facts | facts_of(columns, self.names, self.problems)
 
-    def _facts_at(self, rows: Integers) -> dict[str, Any]:
+    def _facts_at(self, rows: Integers | slice) -> dict[str, Any]:
         return {
             "groups": None if self.groups is None else self.groups[rows],
             "clock": self.clock and self.clock.take(rows),
-            "input_rows": rows if self.input_rows is None else self.input_rows[rows],
+            "input_rows": (self.rows(None) if self.input_rows is None else self.input_rows)[rows],
         }
 
 

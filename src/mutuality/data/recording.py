@@ -14,6 +14,7 @@ from mutuality.data.handling import Handling
 from mutuality.data.tables import Table, as_names, library_of, read_columns, with_roles
 from mutuality.data.trials import trials_of
 from mutuality.data.variables import Role, Variable, read_arguments, require_usable
+from mutuality.kernels.scale import standard_deviation
 from mutuality.parallel import Workers
 from mutuality.settings import require_choice
 
@@ -88,7 +89,13 @@ def _in_time_order(
 ) -> Dataset:
     ordered = [variable._replace(values=variable.values.take(order)) for variable in variables]
     facts = {"clock": clock, "groups": clock.trials if clock.trials[-1] else None}
-    return Dataset.of(ordered, handling, workers, notes=tuple(notes), input_rows=order, **facts)
+    dataset = Dataset.of(ordered, handling, workers, notes=tuple(notes), input_rows=order, **facts)
+    deviations = np.ones(len(ordered))
+    for column in np.flatnonzero((dataset.level_counts > 1) & ~dataset.is_category):
+        deviations[column] = standard_deviation(
+            dataset.ascending[column, : dataset.present[column]]
+        )
+    return replace(dataset, deviations=deviations)
 
 
 def _as_flags(mask: Any) -> Flags:
