@@ -142,7 +142,7 @@ class Dataset:
 
     def take(self, columns: Integers) -> "Dataset":
         """Only these columns."""
-        if len(columns) == len(self.names) and (np.diff(columns) == 1).all():
+        if len(columns) == len(self.names) and list(columns) == list(range(len(columns))):
             return self
         arrays = {name: getattr(self, name)[columns] for name in _PER_COLUMN}
         return replace(self, **arrays, **self._facts_of(columns))

@@ -145,8 +145,10 @@ def estimate(
         return {"value": value, "stderr": stderr, "is_series": are_series} | facts
 
     answers, ready = blank_answers(len(batch)), np.flatnonzero(~need_refining(dataset, batch))
+    if len(ready) < 2:
+        return one_by_one(fields, estimator, dataset, batch, answers, workers, tick)
     is_open = np.ones(len(ready), np.bool_)
-    if len(ready) > 1 and (found := estimator.shortcut(dataset, batch[ready], workers)):
+    if found := estimator.shortcut(dataset, batch[ready], workers):
         is_open = ~stand(found, dataset, batch[ready], estimator, found.value > WEAK)
         for name in ("value", "stderr", "n", "lower_bound"):
             answers[name][ready[~is_open]] = getattr(found, name)[~is_open]

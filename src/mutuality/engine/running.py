@@ -87,6 +87,8 @@ def _needed(dataset: Dataset, part: Batch) -> Flags:
 def _cut_out(dataset: Dataset, part: Batch) -> tuple[Dataset, Batch]:
     """Only the columns that a part needs, and its queries in terms of those."""
     columns = np.flatnonzero(_needed(dataset, part))
+    if len(columns) == len(dataset.names):
+        return dataset.take(columns), part
     places = np.empty(len(dataset.names), np.int64)
     places[columns] = np.arange(len(columns))
     return dataset.take(columns), replace(part, columns=places.take(part.columns))
