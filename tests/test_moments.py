@@ -290,3 +290,12 @@ def test_copies_of_rounded_rows_are_no_link(rng, copies):
     table = rng.normal(size=(2000, 3)).round(3)
     matrix = mu.pairwise(rng.permutation(np.vstack([table, table[:copies]])), test=True)
     assert np.nanmin(matrix.pvalues) > 0.001
+
+
+def test_a_weak_cell_leaves_out_a_few_copies_as_the_single_call_does():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(2000, 3)).round(3)
+    table = rng.permutation(np.vstack([table, table[:60]]))
+    matrix, single = mu.pairwise(table), mu.mutual_info(table[:, 0], table[:, 1])
+    assert matrix.n[0, 1] == single.n < len(table)
+    assert matrix.values[0, 1] == pytest.approx(single.value, abs=1e-9)

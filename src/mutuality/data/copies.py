@@ -20,6 +20,7 @@ from mutuality.kernels.repeats import (
 )
 from mutuality.parallel import Workers
 
+_FINE_GRID = 4.0
 _MOST_COLUMNS = 16  # the finest, in which crowded rows are looked for
 
 
@@ -40,6 +41,13 @@ def may_hold_copies(dataset: Dataset, batch: Batch) -> Flags:
         return np.zeros(len(batch), np.bool_)
     are_numbers = ~dataset.is_category[batch.columns]
     return np.asarray((flagged[batch.columns] | ~are_numbers).all(axis=1) & are_numbers.any(axis=1))
+
+
+def would_show_few_copies(dataset: Dataset, pairs: Integers) -> Flags:
+    """Whether their grid is so fine that chance crowds fewer rows than a few times √n."""
+    first, second = dataset.level_counts[pairs[:, 0]], dataset.level_counts[pairs[:, 1]]
+    are_tied = np.maximum(first, second) < dataset.n
+    return np.asarray(are_tied & (first * second > _FINE_GRID * dataset.n**1.5))
 
 
 def pairs_repeat_together(dataset: Dataset, pairs: Integers) -> Flags:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mutuality.arrays import Flags, Floats, Integers, Rows
 from mutuality.data.batch import Batch
-from mutuality.data.copies import pairs_repeat_together
+from mutuality.data.copies import pairs_repeat_together, would_show_few_copies
 from mutuality.data.dataset import Dataset
 from mutuality.data.prepare import prepare
 from mutuality.data.refine import need_refining, refine
@@ -97,8 +97,8 @@ def stand(
     holds = (found.n >= estimator.needs.min_rows) & ~_have_memory(dataset, pairs)
     if pairs.dimensions > 2:  # `need_refining` has searched along the condition
         return np.asarray(holds)
-    # Copies that matter pass for dependence, so only the pairs that show some are searched.
-    linked = np.flatnonzero(holds & are_linked)
+    # Many copies pass for dependence, so a pair that shows none can hold only a few.
+    linked = np.flatnonzero(holds & (are_linked | would_show_few_copies(dataset, pairs.columns)))
     holds[linked] = ~pairs_repeat_together(dataset, pairs.columns[linked])
     return np.asarray(holds)
 
