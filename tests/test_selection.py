@@ -90,3 +90,9 @@ def test_gaps_that_leave_no_rows_end_the_search():
     is_early = np.arange(200) < 100
     table = {"a": np.where(is_early, a, np.nan), "b": np.where(is_early, np.nan, b)}
     assert mu.select_features(table, 2 * a + b + noise).features == ["a"]
+
+
+def test_an_estimator_that_refuses_every_feature_says_why():
+    table = np.random.default_rng(7).normal(size=(20, 4))
+    with pytest.raises(ValueError, match="too few rows"):
+        mu.select_features(table[:, 1:], table[:, 0], 2, estimator=mu.estimators.KSG(k=30))

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from mutuality.analyses.pairs import notes_on_pairs
-from mutuality.arrays import Floats, Integers
+from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
 from mutuality.data.tables import Table
@@ -139,9 +139,8 @@ class Search:
         """A feature tells nothing in the rows that lack it. Of two equals, the coarser wins."""
         shares = gains["n"] / self._table.dataset.n * self._discounts(candidates)
         merits = np.minimum(gains["value"] * shares, gains["value"])
-        merits -= np.minimum(_CLEARLY * gains["stderr"], abs(merits) / 2) * self._uniqueness(
-            candidates
-        )
+        doubts = np.minimum(_CLEARLY * gains["stderr"], abs(merits) / 2)
+        merits -= doubts * self._uniqueness(candidates)
         return np.where(np.isnan(merits), -np.inf, merits)
 
     def _discounts(self, candidates: Integers) -> Floats:
@@ -203,11 +202,11 @@ class Search:
         if (other, given, seed) not in self._estimates:
             self._estimates[other, given, seed] = blank_answers(len(self._table.names))
         known = self._estimates[other, given, seed]
-        new = candidates[(known["n"][candidates] == 0) & ~known["reason"][candidates].astype(bool)]
+        new = candidates[~_are_answered(known[candidates])]
         if len(new):
             task, batch = partial(estimate, self._method), self._queries(new, other, given)
             known[new] = run(task, self._seeded(seed), batch, self._execution, "Estimating")
-            self._note(known[new])
+            self._note(known[_are_answered(known)])
         return known[candidates]
 
     def _seeded(self, seed: int) -> Dataset:
@@ -223,3 +222,7 @@ class Search:
     def _queries(self, candidates: Integers, other: int | None, given: tuple[int, ...]) -> Batch:
         against = self._table.targets if other is None else [other]
         return Batch.of(candidates[:, None], against, [*self._table.given, *given])
+
+
+def _are_answered(answers: Answers) -> Flags:
+    return np.asarray((answers["n"] > 0) | answers["reason"].astype(bool))
