@@ -20,7 +20,7 @@ from mutuality.kernels.repeats import (
 )
 from mutuality.parallel import Workers
 
-_FINE_GRID = 4.0
+_FINE_GRID = 4.0  # cells, over n to the power 1.5
 _MOST_COLUMNS = 16  # the finest, in which crowded rows are looked for
 
 

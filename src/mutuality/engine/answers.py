@@ -13,6 +13,7 @@ from mutuality.data.copies import pairs_repeat_together, would_show_few_copies
 from mutuality.data.dataset import Dataset
 from mutuality.data.prepare import prepare
 from mutuality.data.refine import need_refining, refine
+from mutuality.data.sample import Sample
 from mutuality.estimators import Estimator
 from mutuality.estimators.finding import Finding, Findings, as_finding
 from mutuality.kernels.averages import average
@@ -66,11 +67,16 @@ def information(
         return _nothing(dataset, batch, estimator)
     if len(batch) == 1 and (found := _by_shortcut(dataset, batch, estimator, workers)):
         return found
+    sample = _sample_for(dataset, batch, estimator, workers)
+    return Pointwise(estimator.find(sample), sample.rows, sample.bounds)
+
+
+def _sample_for(dataset: Dataset, batch: Batch, estimator: Estimator, workers: Workers) -> Sample:
     needs = estimator.needs
     sample = prepare(dataset, batch, needs, workers)
     if needs.reads == "numbers":
         sample.require_numbers(estimator.name)
-    return Pointwise(estimator.find(sample), sample.rows, sample.bounds)
+    return sample
 
 
 def _by_shortcut(
@@ -115,9 +121,7 @@ def entropy(dataset: Dataset, query: Batch, estimator: Estimator, workers: Worke
     """Of the x of one refined query, in the caller's units."""
     if not query.x_size:
         return _nothing(dataset, query, estimator)
-    sample = prepare(dataset, query, estimator.needs, workers)
-    if estimator.needs.reads == "numbers":
-        sample.require_numbers(estimator.name)
+    sample = _sample_for(dataset, query, estimator, workers)
     found = as_finding(estimator.local_entropy(sample), estimator.name)
     local = found.local + sum(column.log_unit for column in sample.x)
     return Pointwise.of(found._replace(local=local), sample.rows)

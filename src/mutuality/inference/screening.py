@@ -58,21 +58,20 @@ class Screen:
         condition = Functions(np.empty((0, sample.n)), np.empty(0, np.int64))
         if sample.given:
             condition = functions_of(sample, sample.axes[2])
-        cells = _cells(condition.of(Tier.TREND), sample.n)
-        means, slopes = _local_fit(target.of(Tier.TREND)[:_MOST_TRENDS], condition.of(Tier.TREND))
-        self._basis = _basis(condition, cells, means)
+        points = condition.of(Tier.TREND)
+        flags = _cell_flags(points, sample.n)
+        means, slopes = _local_fit(target.of(Tier.TREND)[:_MOST_TRENDS], points)
+        self._basis = _basis(condition, flags, means)
 
-        trends = self._residuals(target.of(Tier.TREND))
+        trends = _orthonormal(self._residuals(target.of(Tier.TREND)))
         curves = _orthonormal(self._residuals(target.of(Tier.TREND, Tier.BEND, Tier.WAVES)))
-        self._trends = _orthonormal(trends)[::-1][:_MOST_TRENDS]
-        weights = condition.of(Tier.TREND, Tier.BEND, Tier.PRODUCTS)[:_MOST_WEIGHTS]
-        flags = np.eye(cells.max() + 1)[:, cells]
+        self._trends = trends[::-1][:_MOST_TRENDS]
         groups = [
-            (0.45, 1, _orthonormal(trends)),
+            (0.45, 1, trends),
             (0.15, None, curves),
-            (0.1, 2, self._weighted(condition.of(Tier.TREND)[:_MOST_WEIGHTS])),
-            (0.05, 2, self._weighted(weights)),
-            (0.1, 1, self._weighted(slopes[:_MOST_WEIGHTS])),
+            (0.1, 2, self._weighted(points)),
+            (0.05, 2, self._weighted(condition.of(Tier.TREND, Tier.BEND, Tier.PRODUCTS))),
+            (0.1, 1, self._weighted(slopes)),
             (0.1, 1, (flags[:, None] * self._trends).reshape(-1, sample.n)),
         ]
         ends = np.cumsum([0, *(len(group[2]) for group in groups)])
@@ -107,7 +106,7 @@ class Screen:
         return np.asarray(flat - flat @ self._basis.T @ self._basis).reshape(functions.shape)
 
     def _weighted(self, weights: Floats) -> Floats:
-        products = (weights[:, None] * self._trends).reshape(-1, len(self._rows))
+        products = (weights[:_MOST_WEIGHTS, None] * self._trends).reshape(-1, len(self._rows))
         return _orthonormal(products)
 
     def _measure(self, functions: Floats, bins: Integers, are_flags: bool) -> Answers:
@@ -165,13 +164,14 @@ def _of_ranks() -> Floats:
     return np.array([scores, scores**2, *cosines(ranks, range(3, 5))])
 
 
-def _cells(points: Floats, n: int) -> Integers:
-    cells = np.zeros(n, np.int64)
+def _cell_flags(points: Floats, n: int) -> Floats:
+    """As (cell, row)."""
     if not len(points):
-        return cells
+        return np.ones((1, n))
     # Rows that tie on the axis of a cut are parted by the other axes.
     apart = points + 1e-3 * points.mean(axis=0)
-    return halve(cells, apart, max(_ROWS_PER_CELL, n // _MOST_CELLS))
+    cells = halve(np.zeros(n, np.int64), apart, max(_ROWS_PER_CELL, n // _MOST_CELLS))
+    return np.eye(cells.max() + 1)[:, cells]
 
 
 def _local_fit(trends: Floats, points: Floats) -> tuple[Floats, Floats]:
@@ -188,12 +188,12 @@ def _local_fit(trends: Floats, points: Floats) -> tuple[Floats, Floats]:
     return means, np.vstack([np.einsum("trk,rk->tr", deviations, u.take(near)) for u in axes])
 
 
-def _basis(condition: Functions, cells: Integers, means: Floats) -> Floats:
+def _basis(condition: Functions, flags: Floats, means: Floats) -> Floats:
     """Orthonormal functions of the condition, as many as the rows can bear."""
     tiers = (Tier.TREND, Tier.BEND, Tier.RAW, Tier.PRODUCTS, Tier.WAVES, Tier.RIPPLES)
     functions = np.vstack([condition.of(tier) for tier in tiers])
-    most = max(len(cells) // _ROWS_PER_FUNCTION, len(condition.of(Tier.TREND)))
-    return _orthonormal(np.vstack([np.eye(cells.max() + 1)[:, cells], means, functions[:most]]))
+    most = max(flags.shape[1] // _ROWS_PER_FUNCTION, len(condition.of(Tier.TREND)))
+    return _orthonormal(np.vstack([flags, means, functions[:most]]))
 
 
 def _orthonormal(functions: Floats) -> Floats:

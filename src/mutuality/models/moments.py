@@ -57,10 +57,8 @@ class Moments(NamedTuple):
     @property
     def shells(self) -> tuple[Floats, Floats]:
         """Their χ² statistics and degrees of freedom, as (pair, tier)."""
-        outcomes = self.outcomes
-        return outcomes[:, kernels.SHELLS : kernels.FREEDOMS], outcomes[
-            :, kernels.FREEDOMS : kernels.FINE
-        ]
+        statistics = self.outcomes[:, kernels.SHELLS : kernels.FREEDOMS]
+        return statistics, self.outcomes[:, kernels.FREEDOMS : kernels.FINE]
 
     @property
     def fine_scores(self) -> Floats:
