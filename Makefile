@@ -38,8 +38,9 @@ speed: .venv/benchmarks/ready build/beyond-normal/ready
 papers: .venv/benchmarks/ready
 	.venv/benchmarks/bin/python -m benchmarks.papers
 
-accuracy: .venv/benchmarks/ready build/beyond-normal/ready
+accuracy: .venv/benchmarks/ready build/beyond-normal/ready build/bend-and-mix/ready
 	.venv/benchmarks/bin/python -m benchmarks.accuracy
+	.venv/benchmarks/bin/python -m benchmarks.embeddings
 
 significance: .venv/benchmarks/ready build/beyond-normal/ready
 	.venv/benchmarks/bin/python -m benchmarks.significance
@@ -47,8 +48,8 @@ significance: .venv/benchmarks/ready build/beyond-normal/ready
 coupling: .venv/benchmarks/ready
 	.venv/benchmarks/bin/python -m benchmarks.coupling
 
-# The "Beyond Normal" tasks come from a package that needs old libraries, and Python 3.11.
-build/beyond-normal/ready: benchmarks/export_beyond_normal.py
+# The published tasks come from a package that needs old libraries, and Python 3.11.
+build/%/ready: benchmarks/export_tasks.py
 	$(PYTHON) -m venv .venv/beyond-normal
 	.venv/beyond-normal/bin/pip install --quiet --disable-pip-version-check \
 		benchmark-mi==0.1.3 jax==0.4.23 jaxlib==0.4.23 'scipy<1.13' setuptools

@@ -1,6 +1,7 @@
 """Measures the error of each estimator on the same draws: `make accuracy`.
 
 `python -m benchmarks.accuracy designed_on` lists one set family by family, without the peers.
+So do `beyond-normal` and `bend-and-mix`, task by task.
 """
 
 import sys
@@ -13,12 +14,13 @@ import numpy as np
 import mutuality as mu
 from benchmarks import contenders as call
 from benchmarks.report import print_table, read_reference, rng_for, run_all
-from benchmarks.sets import beyond_normal, designed_on, held_out, revised_on
+from benchmarks.sets import designed_on, exported, held_out, revised_on
 from benchmarks.zhu import setting_of
 from mutuality.datasets import DadkhahMixture, ZhuModel
 from mutuality.estimators import KSG
 
 SETS = {"held_out": held_out, "revised_on": revised_on, "designed_on": designed_on}
+PUBLISHED = {"beyond-normal": '"Beyond Normal"', "bend-and-mix": "Bend and Mix"}
 KINDS = ("PLAIN", "CONDITIONAL")
 OURS = {
     "default": "auto",
@@ -73,8 +75,12 @@ def on_model(model, n, repeats, measure):
     return measure(f"{model}, n = {n:,}", draws, model.mutual_info)
 
 
-def on_task(name, measure):
-    return measure(name, *beyond_normal()[name])
+def on_task(benchmark, name, measure):
+    return measure(name, *exported(benchmark)[name])
+
+
+def task_jobs(benchmark, measure):
+    return [partial(on_task, benchmark, name, measure) for name in exported(benchmark)]
 
 
 def on_family(set_name, kind, name, n, measure):
@@ -110,7 +116,7 @@ def all_jobs(measure):
             for m in range(1, 5)
             for a in range(11)
         ],
-        '"Beyond Normal"': [partial(on_task, name, measure) for name in beyond_normal()],
+        **{title: task_jobs(benchmark, measure) for benchmark, title in PUBLISHED.items()},
         "Held-out families": family_jobs("held_out", "PLAIN", measure),
         "Held-out conditional families": family_jobs("held_out", "CONDITIONAL", measure),
     }
@@ -137,24 +143,33 @@ def print_cases(outcomes):
     print_table(["Case", "Truth", "default", "KSG"], rows)
 
 
+def jobs_of(set_name, measure):
+    if set_name in PUBLISHED:
+        return {PUBLISHED[set_name]: task_jobs(set_name, measure)}
+    return {kind: family_jobs(set_name, kind, measure) for kind in KINDS}
+
+
+def count_close(tasks):
+    return {
+        name: sum(bool(o.errors[name] <= o.truth / 10) for o in tasks)
+        for name in ("default", "KSG")
+    }
+
+
 def main(set_name=None):
     measure = partial(errors_of, everyone=not set_name)
-    jobs = {k: family_jobs(set_name, k, measure) for k in KINDS} if set_name else all_jobs(measure)
-    results = run_all(jobs)
+    results = run_all(jobs_of(set_name, measure) if set_name else all_jobs(measure))
     everything = [outcome for outcomes in results.values() for outcome in outcomes]
     print_table(
         ["Set", "Cases", *OURS, *PEERS, "Lower bounds"],
         [summary(*item) for item in results.items()],
     )
+    for title, tasks in results.items():
+        if title in PUBLISHED.values():
+            print(f"\n{title} tasks within 10%: {count_close(tasks)}")
     if set_name:
         print_cases(everything)
         return
-    tasks = results['"Beyond Normal"']
-    close = {
-        name: sum(bool(o.errors[name] <= o.truth / 10) for o in tasks)
-        for name in ("default", "KSG")
-    }
-    print(f'\n"Beyond Normal" tasks within 10%: {close}')
     print(f"\nThe default's largest losses to KSG (the target is at most {WORSE}):")
     print_cases(sorted(everything, key=lambda o: o.errors["KSG"] - o.errors["default"])[:6])
     print("\nThe default's largest errors:")

@@ -16,7 +16,7 @@ from benchmarks import contenders as call
 from benchmarks import tables
 from benchmarks.contenders import in_python, in_r
 from benchmarks.report import duration, print_machine, print_table, ratio
-from benchmarks.sets import beyond_normal, held_out
+from benchmarks.sets import exported, held_out
 from benchmarks.sets.unrelated import autoregressive
 
 ROUNDS = 3
@@ -125,7 +125,7 @@ def flat_draw(family, n, rng):
 
 
 def default_over_tasks():
-    draws = [task[0] for task, _ in beyond_normal().values()]
+    draws = [task[0] for task, _ in exported("beyond-normal").values()]
     contenders = {"mutuality": call.our_default, "tigramite": call.tigramite_ksg}
     in_python(call.our_default)([(x[:2000], y[:2000]) for x, y in draws])  # load the kernels
     totals = {name: sum(in_python(contender)(draws)) for name, contender in contenders.items()}

@@ -8,7 +8,7 @@ import numpy as np
 import mutuality as mu
 from benchmarks.accuracy import truth_of
 from benchmarks.report import print_table, read_reference, rng_for, run_all
-from benchmarks.sets import beyond_normal, held_out
+from benchmarks.sets import exported, held_out
 from benchmarks.sets.unrelated import autoregressive
 from benchmarks.zhu import setting_of
 from mutuality.datasets import DadkhahMixture, ZhuModel
@@ -64,7 +64,7 @@ def on_model(model, n, trials):
 
 def on_task(name):
     """Its first exported draw, cut into ten of 1,000 rows."""
-    ((x, y), *_), truth = beyond_normal()[name]
+    ((x, y), *_), truth = exported("beyond-normal")[name]
     return measure(name, zip(np.split(x, 10), np.split(y, 10), strict=True), truth)
 
 
@@ -86,7 +86,9 @@ def jobs():
         "Conditional": of("CONDITIONAL", held_out.CONDITIONAL),
         "Zhu's model": [partial(on_model, ZhuModel(d, beta), n, 20) for d, n, beta in zhu],
         "Dadkhah's mixtures": [partial(on_model, model, 200, 40) for model in mixtures],
-        '"Beyond Normal", n = 1,000': [partial(on_task, name) for name in beyond_normal()],
+        '"Beyond Normal", n = 1,000': [
+            partial(on_task, name) for name in exported("beyond-normal")
+        ],
         "AR(1) series": [partial(on_series, c, rho) for c in (0.8, 0.95, 0.99) for rho in (0, 0.6)],
     }
 
