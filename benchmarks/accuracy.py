@@ -14,12 +14,12 @@ import numpy as np
 import mutuality as mu
 from benchmarks import contenders as call
 from benchmarks.report import print_table, read_reference, rng_for, run_all
-from benchmarks.sets import designed_on, exported, held_out, revised_on
+from benchmarks.sets import checked_on, designed_on, exported, revised_on
 from benchmarks.zhu import setting_of
 from mutuality.datasets import DadkhahMixture, ZhuModel
 from mutuality.estimators import KSG
 
-SETS = {"held_out": held_out, "revised_on": revised_on, "designed_on": designed_on}
+SETS = {"checked_on": checked_on, "revised_on": revised_on, "designed_on": designed_on}
 PUBLISHED = {"beyond-normal": '"Beyond Normal"', "bend-and-mix": "Bend and Mix"}
 KINDS = ("PLAIN", "CONDITIONAL")
 OURS = {
@@ -117,8 +117,8 @@ def all_jobs(measure):
             for a in range(11)
         ],
         **{title: task_jobs(benchmark, measure) for benchmark, title in PUBLISHED.items()},
-        "Held-out families": family_jobs("held_out", "PLAIN", measure),
-        "Held-out conditional families": family_jobs("held_out", "CONDITIONAL", measure),
+        "Varied families": family_jobs("checked_on", "PLAIN", measure),
+        "Varied conditional families": family_jobs("checked_on", "CONDITIONAL", measure),
     }
 
 

@@ -16,7 +16,7 @@ from benchmarks import contenders as call
 from benchmarks import tables
 from benchmarks.contenders import in_python, in_r
 from benchmarks.report import duration, print_machine, print_table, ratio
-from benchmarks.sets import exported, held_out
+from benchmarks.sets import checked_on, exported
 from benchmarks.sets.unrelated import autoregressive
 
 ROUNDS = 3
@@ -112,10 +112,10 @@ def default_over_shapes(n, repeats, rng, targets=(3, 0.5)):
 
 
 def scalar_shapes(rng):
-    """Every held-out family that is a pair of numbers."""
+    """Every family of `checked_on` that is a pair of numbers."""
     return {
         name: family
-        for name, (family, _) in held_out.PLAIN.items()
+        for name, (family, _) in checked_on.PLAIN.items()
         if all(u.size == 50 and u.dtype.kind != "U" for u in family.draw(rng, 50))
     }
 

@@ -8,7 +8,7 @@ import numpy as np
 import mutuality as mu
 from benchmarks.accuracy import truth_of
 from benchmarks.report import print_table, read_reference, rng_for, run_all
-from benchmarks.sets import exported, held_out
+from benchmarks.sets import checked_on, exported
 from benchmarks.sets.unrelated import autoregressive
 from benchmarks.zhu import setting_of
 from mutuality.datasets import DadkhahMixture, ZhuModel
@@ -47,7 +47,7 @@ def measure(name, draws, truth):
 
 
 def on_family(kind, name, n):
-    family, rng = getattr(held_out, kind)[name][0], rng_for("coverage", name, n)
+    family, rng = getattr(checked_on, kind)[name][0], rng_for("coverage", name, n)
     is_pair = sum(np.size(u) for u in family.draw(rng, n)) == 2 * n
     trials = ENOUGH_TRIALS if is_pair and n <= 10_000 else 20 if is_pair else 12
     return measure(
@@ -82,8 +82,8 @@ def jobs():
 
     zhu = dict.fromkeys(map(setting_of, read_reference("zhu-simulation.csv")))
     mixtures = [DadkhahMixture(model, share / 10) for model in range(1, 5) for share in range(11)]
-    return {kind: of("PLAIN", cases) for kind, cases in held_out.KINDS.items()} | {
-        "Conditional": of("CONDITIONAL", held_out.CONDITIONAL),
+    return {kind: of("PLAIN", cases) for kind, cases in checked_on.KINDS.items()} | {
+        "Conditional": of("CONDITIONAL", checked_on.CONDITIONAL),
         "Zhu's model": [partial(on_model, ZhuModel(d, beta), n, 20) for d, n, beta in zhu],
         "Dadkhah's mixtures": [partial(on_model, model, 200, 40) for model in mixtures],
         '"Beyond Normal", n = 1,000': [

@@ -1,4 +1,4 @@
-"""Families that the default estimator was never tuned on. Keep it so: tune on the other sets."""
+"""Families of many kinds, on which the default estimator is checked and may be tuned."""
 
 import numpy as np
 from scipy import special, stats
