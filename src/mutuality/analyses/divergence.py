@@ -90,19 +90,19 @@ def _pooled(
         for variable in own:
             require_usable(variable, handling.nan_policy)
         alone, whole = Dataset.of(own, handling, workers), Batch.of(range(len(own)), [])
-        alone, whole = refine(alone, whole, method.needs, method.name, workers)
+        alone, whole = refine(alone, whole, method.needs, method.name, workers, reduces=False)
         used[rows] = True if whole.rows is None else whole.rows
         notes += notes_on(alone, whole)
     origin = Variable("y", None, "the sample", np.repeat([0.0, 1.0], sizes), True)
     pool = Dataset.of([*variables, origin], Handling(seed=handling.seed), workers)
     query = Batch.of(range(len(variables)), [len(variables)], rows=used)
     pool, query = refine(pool, query, method.needs, method.name, workers)
-    return dataclasses.replace(pool, notes=tuple(notes)), query
+    return dataclasses.replace(pool, notes=(*notes, *pool.notes)), query
 
 
 def _log_ratios(pool: Dataset, query: Batch, method: Estimator, workers: Workers) -> Pointwise:
     rows = pool.rows(query.rows)
-    of_p = rows[pool.codes[-1, rows] == 0]
+    of_p = rows[pool.codes[query.columns[0, -1], rows] == 0] if query.y_size else rows
     _require_rows("p or q", min(len(of_p), len(rows) - len(of_p)), method)
     if not query.x_size:  # both are the same constant
         return Pointwise.of(Finding(np.zeros(len(of_p)), method.name), of_p)

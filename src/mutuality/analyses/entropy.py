@@ -19,6 +19,8 @@ from mutuality.parallel import Workers
 from mutuality.results.estimates import Estimate
 from mutuality.settings import require_number
 
+_OF_THE_REST = "This is the entropy of the other columns. That of all is minus infinity."
+
 
 def entropy(
     x: Any,
@@ -55,6 +57,8 @@ def entropy(
         refined = refine(dataset, query, method.needs, method.name, threads)
         # Structure that an estimator misses leaves an entropy too high.
         fields = estimate_fields(_entropy_left, *refined, method, threads, base, dataset.n, -1)
+    if refined[1].x_size < sum(map(dataset.is_continuous, range(query.x_size))):
+        fields["notes"] += (_OF_THE_REST,)
     return Estimate(**fields)
 
 

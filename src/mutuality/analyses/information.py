@@ -10,6 +10,7 @@ from mutuality.data.batch import Batch
 from mutuality.data.containers import split_columns
 from mutuality.data.dataset import Dataset
 from mutuality.data.handling import Duplicates, Rng, Serial, handling_of
+from mutuality.data.reduction import determined
 from mutuality.data.refine import refine
 from mutuality.data.variables import Categorical, NanPolicy, by_role
 from mutuality.engine.answers import Pointwise, information
@@ -108,7 +109,7 @@ def total_correlation(
     handling = handling_of(categorical, period, nan_policy, duplicates, serial, rng)
     with Workers(workers) as threads:
         dataset, query = read_query({"x": table}, handling, threads)
-        refined = refine(dataset, query, method.needs, method.name, threads)
+        refined = refine(dataset, query, method.needs, method.name, threads, reduces=False)
         return MutualInfo(**estimate_fields(_among_all, *refined, method, threads, base, dataset.n))
 
 
@@ -118,4 +119,8 @@ def _among_all(dataset: Dataset, query: Batch, method: Estimator, workers: Worke
 
     if not (terms := chain_rule(query.columns[0].tolist(), between)):
         return information(dataset, query, method, workers)  # which is 0, as there is no y
-    return Pointwise.of(total(terms), dataset.rows(query.rows))
+    found = total(terms)
+    # A continuous column that follows from the others shares infinitely much with them.
+    if any(map(dataset.is_continuous, determined(dataset, query.columns[0].tolist(), query.rows))):
+        found = found._replace(lower_bound=True)
+    return Pointwise.of(found, dataset.rows(query.rows))

@@ -110,6 +110,11 @@ class Dataset:
         flags[rows] = True
         return flags
 
+    def is_continuous(self, column: int) -> bool:
+        """Whether it holds numbers that hardly recur."""
+        is_fine = 2 * self.level_counts[column] > self.present[column]
+        return bool(is_fine and not self.is_category[column])
+
     def levels(self, column: int) -> Levels:
         """`of_row` is -1 at a gap."""
         count = self.level_counts[column]
@@ -146,6 +151,18 @@ class Dataset:
             return self
         arrays = {name: getattr(self, name)[columns] for name in _PER_COLUMN}
         return replace(self, **arrays, **self._facts_of(columns))
+
+    def beside(self, other: "Dataset") -> "Dataset":
+        """With the columns of another on the same rows after its own."""
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), getattr(other, name)])
+            for name in _PER_COLUMN
+        }
+        deviations = self.deviations
+        if deviations is not None:
+            deviations = np.append(deviations, np.ones(len(other.names)))
+        names = self.names + other.names
+        return replace(self, **arrays, names=names, deviations=deviations, may_be_copied=None)
 
     def moved(
         self, columns: Sequence[int] | Integers, sources: Integers, **changes: Any

@@ -20,6 +20,7 @@ class Needs(NamedTuple):
         stderr_factor: Its true spread over that of its pointwise values, which may share errors.
         interval: Whether its interval is for the "spread" alone, or allows for "bias" too.
         statistic: Whether a test resamples its own "estimate", or the "omnibus" statistic.
+        is_linear: Whether it sees only linear relations, so that log x adds to x.
     """
 
     scale: Scale = "robust"
@@ -29,3 +30,4 @@ class Needs(NamedTuple):
     stderr_factor: float = 1.3
     interval: Literal["spread", "bias"] = "spread"
     statistic: Literal["estimate", "omnibus"] = "estimate"
+    is_linear: bool = False

@@ -4,7 +4,6 @@ Most pairs of a table need none of this, and go straight to `prepare`.
 """
 
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,14 +14,12 @@ from mutuality.data.copies import may_hold_copies, original_rows, pairs_repeat_t
 from mutuality.data.dataset import Dataset
 from mutuality.data.memory import theiler_window, thinning_step
 from mutuality.data.needs import Needs
-from mutuality.data.redundancy import find_twins
+from mutuality.data.reduction import Sides, reduced
 from mutuality.kernels.column import Levels
 from mutuality.parallel import Workers
 
 _LEAST_BYTES_PER_VALUE = 34  # that any estimate takes
 _ROLES = ("x", "y", "given")
-
-Sides: TypeAlias = tuple[list[int], list[int], list[int]]  # the columns in each role
 
 
 def require_room(rows: int, dimensions: int) -> None:
@@ -61,11 +58,12 @@ def _repeat_with_condition(dataset: Dataset, batch: Batch) -> Flags:
 
 
 def refine(
-    dataset: Dataset, query: Batch, needs: Needs, name: str, workers: Workers
+    dataset: Dataset, query: Batch, needs: Needs, name: str, workers: Workers, reduces: bool = True
 ) -> tuple[Dataset, Batch]:
     """The query as the estimator called `name` is to get it, and the dataset that it refers to.
 
-    Its `rows` are complete, and its x or y may be left with no column.
+    Its `rows` are complete, and its x or y may be left with no column. Unless it `reduces`,
+    columns that follow from others stay.
     """
     for problem in filter(None, map(dataset.problems.get, query.columns[0].tolist())):
         raise ValueError(problem)
@@ -92,8 +90,8 @@ def refine(
             if dataset.is_tied.item(column) and not _varies(dataset, column, rows):
                 notes.append(f"{dataset.names[column]} is constant, so it carries no information.")
                 side.remove(column)
-    if query.y_size and len(columns) > 2:
-        _remove_twins(dataset, sides, rows, notes)
+    if reduces:
+        dataset, sides = reduced(dataset, sides, rows, needs, notes)
     if dataset.handling.serial is True:
         dataset = _with_window(dataset, sides, rows, needs, name, notes)
     if notes:
@@ -106,7 +104,7 @@ def refine(
 def narrowed_to(dataset: Dataset, query: Batch, needs: Needs, name: str) -> tuple[Dataset, Batch]:
     """`refine` for a part of a refined query, whose copies are judged already."""
     as_it_is = replace(dataset, handling=dataset.handling._replace(duplicates="keep"))
-    return refine(as_it_is, query, needs, name, Workers(1))
+    return refine(as_it_is, query, needs, name, Workers(1), reduces=query.y_size > 0)
 
 
 def _require_rows(
@@ -126,19 +124,6 @@ def _varies(dataset: Dataset, column: int, rows: Flags | None) -> bool:
         return bool(dataset.level_counts[column] > 1)
     codes = dataset.codes[column, rows]
     return bool(codes.min() < codes.max())
-
-
-def _remove_twins(dataset: Dataset, sides: Sides, rows: Flags | None, notes: list[str]) -> None:
-    columns = [column for side in sides for column in side]
-    roles = [role for role, side in zip(_ROLES, sides, strict=True) for _ in side]
-    if dataset.count(rows) < 3:  # any two values are any other two in other units
-        return
-    values = [dataset.values(column, rows) for column in columns]
-    for twin, original in find_twins(values, roles, dataset.is_category[columns].tolist()).items():
-        notes.append(
-            f"{dataset.names[columns[twin]]} only repeats {dataset.names[columns[original]]}."
-        )
-        sides[_ROLES.index(roles[twin])].remove(columns[twin])
 
 
 def _levels(dataset: Dataset, sides: Sides, rows: Flags | None) -> list[list[Levels]]:

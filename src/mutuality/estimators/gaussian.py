@@ -23,7 +23,7 @@ class Gaussian(Estimator):
 
     @cached_property
     def needs(self) -> Needs:
-        return Needs(stderr_factor=1.0)
+        return Needs(stderr_factor=1.0, is_linear=True)
 
     def local_mutual_info(self, sample: Sample) -> Finding:
         sample.require_rows(len(sample.joint) + 2, self.name)
@@ -40,6 +40,10 @@ class Gaussian(Estimator):
 @dataclass(frozen=True)
 class GaussianCopula(Gaussian):
     """The same on normal scores, so that skew and outliers do not matter."""
+
+    @cached_property
+    def needs(self) -> Needs:
+        return Needs(stderr_factor=1.0)
 
     def local_entropy(self, sample: Sample) -> Floats:
         raise ValueError(f"{self.name} ignores the margins, so it has no entropy; use 'gaussian'")
