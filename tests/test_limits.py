@@ -52,7 +52,7 @@ def test_a_job_past_a_limit_is_refused(job):
 def test_a_search_that_would_take_days_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "COMPARISONS", 10**4)
     with pytest.raises(ValueError, match="100 rows in 3 dimensions"):
-        mu.mutual_info(X, X**2, given=X**3, estimator="kde-classical")
+        mu.mutual_info(X, X**2, given=np.cos(9 * X), estimator="kde-classical")
 
 
 def test_sparse_input_is_not_unpacked_past_the_memory():
