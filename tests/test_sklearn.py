@@ -90,6 +90,26 @@ def test_n_neighbors_counts_labels_as_scikit_learn_does(wrap, discrete):
     assert mutual_info_classif(counts, classes, **settings) == pytest.approx(theirs)
 
 
+@pytest.mark.parametrize("k", [1, 3, 8])
+def test_n_neighbors_gives_scikit_learns_numbers_for_labels_against_numbers(k):
+    labels = (Y > 0) * 1 + (Y > 2)
+    labels[:6] = 7, 8, 8, 9, 9, 9  # classes that are too small for k
+    for name, *data in (("classif", X, labels), ("regression", labels[:, None], Y)):
+        settings = {"n_neighbors": k, "discrete_features": name == "regression", "random_state": 0}
+        theirs = getattr(feature_selection, f"mutual_info_{name}")(*data, **settings)
+        ours = getattr(mu.sklearn, f"mutual_info_{name}")(*data, **settings)
+        # Its search in a tiny class rounds distances, which can count one row more.
+        assert ours == pytest.approx(theirs, abs=2e-3)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame, sparse.csr_array, np.object_])
+def test_an_infinity_is_refused(wrap):
+    with pytest.raises(ValueError, match="Input X contains infinity"):
+        mutual_info_regression(wrap(np.where(X.max() == X, np.inf, X)), Y)
+    with pytest.raises(ValueError, match="Input y contains infinity"):
+        mutual_info_regression(wrap(X), np.where(Y.max() == Y, -np.inf, Y))
+
+
 @pytest.mark.parametrize("spell", [lambda u: u.astype(str), lambda u: u.astype(str).astype(object)])
 def test_text_that_spells_numbers_is_numbers(spell):
     features, target = np.abs(30 * X).astype(int), (100 + 10 * Y).astype(int)

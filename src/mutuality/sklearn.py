@@ -18,6 +18,7 @@ from mutuality.data.packed import Packed, is_sparse
 from mutuality.data.text import Label
 from mutuality.data.values import as_floats, is_missing
 from mutuality.estimators import KSG, Counts, Estimator
+from mutuality.estimators.ross import Ross
 from mutuality.settings import import_extra, require_choice
 
 import_extra("sklearn", "sklearn")
@@ -25,7 +26,7 @@ import_extra("sklearn", "sklearn")
 from joblib import effective_n_jobs  # noqa: E402
 from sklearn.base import BaseEstimator  # noqa: E402
 from sklearn.feature_selection import SelectorMixin  # noqa: E402
-from sklearn.utils import check_random_state  # noqa: E402
+from sklearn.utils import assert_all_finite, check_random_state  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
 from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
 
@@ -48,12 +49,12 @@ def mutual_info_regression(
     """Each feature's information about a numeric target, in nats and never negative.
 
     Args:
-        X: Dense, sparse, a data frame or AnnData. It may have gaps and text.
+        X: Dense, sparse, a data frame or AnnData. It may have gaps and text, but no infinity.
         y: The target: numbers, or text that spells them. With AnnData, also a name in `obs`.
         discrete_features: Which numbers are only labels: True for all, a mask, or indices.
             Counts and other tied numbers need no flag.
         n_neighbors: None uses the default estimator. A number uses scikit-learn's: KSG on
-            z-scores, and plain counts between labels.
+            z-scores, Ross's for labels against numbers, and plain counts between labels.
         copy: Has no effect, since the data is never modified.
         random_state: None gives the same scores every time.
         n_jobs: The most threads to use. None uses every core.
@@ -98,13 +99,14 @@ def _scores(
     if is_sparse(X) and n_neighbors and isinstance(discrete, str):  # as in scikit-learn
         declared = set(range(count))
     target = _columns(y)[0] if has_classes else _numeric_target(y)
+    _require_finite(target, "y")
     settings: dict[str, Any] = _shared(random_state, n_jobs) | {"serial": False}
     if n_neighbors:  # scikit-learn counts every row
         settings["duplicates"] = "keep"
     scores, problems = np.empty(count), []
     tables: dict[str | Estimator, dict[int, Any]] = {}
     for place, cells in enumerate(_features(X, declared)):
-        estimator = _estimator(n_neighbors, has_classes and place in declared)
+        estimator = _estimator(n_neighbors, has_classes + (place in declared))
         tables.setdefault(estimator, {})[place] = cells
     for estimator, table in tables.items():
         labels: list[Any] = ["target"] * has_classes + list(declared & table.keys())
@@ -120,11 +122,13 @@ def _scores(
     return scores
 
 
-def _estimator(n_neighbors: int | None, are_both_labels: bool) -> str | Estimator:
+def _estimator(n_neighbors: int | None, sides_with_labels: int) -> str | Estimator:
     """A number of neighbours asks for the estimators that scikit-learn has."""
     if n_neighbors is None:
         return "auto"
-    return Counts(correction="none") if are_both_labels else KSG(k=n_neighbors, scale="std")
+    return (KSG(n_neighbors, scale="std"), Ross(n_neighbors), Counts(correction="none"))[
+        sides_with_labels
+    ]
 
 
 def _plain(X: Any, y: Any) -> tuple[Any, Any]:
@@ -219,11 +223,21 @@ def _features(X: Any, declared: Collection[int]) -> list[Any]:
     columns = [cells for _, cells in split_as_stored(X, "X")[0]]
     for place, cells in enumerate(columns):
         if isinstance(cells, Packed):
+            _require_finite(cells.cells, "X")
             continue
         is_categorical = cells.dtype.kind == "O" and Label in map(type, cells)
         if place not in declared and not is_categorical:
             columns[place] = _spelt_numbers(cells)
+        _require_finite(columns[place], "X")
     return columns
+
+
+def _require_finite(cells: Any, name: str) -> None:
+    """With scikit-learn's error. Gaps are allowed."""
+    if cells.dtype.kind == "O":
+        cells = np.array([cell for cell in cells if isinstance(cell, float | np.floating)])
+    if cells.dtype.kind == "f" and np.isinf(cells).any():
+        assert_all_finite(np.ma.compressed(cells), allow_nan=True, input_name=name)
 
 
 def _spelt_numbers(cells: Any) -> Any:
