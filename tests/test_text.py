@@ -6,6 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import mutuality as mu
 from mutuality.data.containers import split_columns
 from mutuality.data.values import as_floats
 
@@ -26,6 +27,27 @@ def read(data, is_category=False):
 def test_numbers_and_dates_left_as_text(wrap, text, values):
     found, is_category = read(wrap(text.tolist()))
     assert (found.tolist(), is_category) == (read(values)[0].tolist(), False)
+
+
+@pytest.mark.parametrize("days", [DAYS.astype(str), DAYS.strftime("%d.%m.%Y"), DAYS.date])
+def test_a_table_of_series_finds_its_dates_however_they_are_held(days):
+    table = pd.DataFrame({"day": DAYS, "x": X, "y": np.roll(X, 1) + X / 2})
+    newest_first = table.assign(day=days)[::-1].reset_index(drop=True)
+    found, expected = (
+        mu.pairwise_transfer_entropy(one, estimator="gaussian") for one in (newest_first, table)
+    )
+    assert found.to_dict() == expected.to_dict()
+
+
+def test_every_call_says_that_it_read_text_as_dates():
+    days = DAYS.astype(str).tolist()
+    results = (
+        mu.mutual_info(days, X),
+        mu.transfer_entropy(X, X[::-1], time=days, estimator="gaussian"),
+        mu.lagged_mutual_info(days, X, lags=[1], estimator="gaussian"),
+        mu.divergence(days[::2], days[1::2], estimator="ksg"),
+    )
+    assert all("was read as dates" in " ".join(result.notes) for result in results)
 
 
 def test_gaps_among_them_are_missing():

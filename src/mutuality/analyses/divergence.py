@@ -75,7 +75,7 @@ def _pooled(
 ) -> tuple[Dataset, Batch]:
     """A refined query with both samples as x, and y = 1 for the rows of q."""
     notes: list[str] = []
-    columns = read_arguments({"x": both}, handling.categorical)
+    columns = read_arguments({"x": both}, handling.categorical, notes)
     require_room(sum(sizes), len(columns))
     variables = [v._replace(label="p or q" + v.label.removeprefix("x")) for v in columns]
     variables = unwrap_angles(variables, handling.period, notes)

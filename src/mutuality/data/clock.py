@@ -49,11 +49,11 @@ def read_clock(
     if not (n := sum(sizes)):
         raise ValueError(f"{next(iter(arguments))} has no rows")
     time, groups = joined.pop("time", of_index), joined.pop("groups", None)
-    labels = [] if groups is None else _complete("groups", groups)
+    labels = [] if groups is None else _complete("groups", groups, notes)
     trials = combine(
         [np.repeat(np.arange(len(sizes)), sizes), *(u.astype(np.int64) for u in labels)], n
     )
-    times = None if time is None else _without_weekends(_complete("time", time)[0], notes)
+    times = None if time is None else _without_weekends(_complete("time", time, notes)[0], notes)
     order = trials.argsort(kind="stable") if times is None else np.lexsort((times, trials))
     trials = trials[order]
     is_within = trials[1:] == trials[:-1]
@@ -68,8 +68,8 @@ def read_clock(
     return joined, order, Clock(np.append(0, strides.cumsum()), trials)
 
 
-def _complete(role: Role, data: Any) -> list[Floats]:
-    variables = read_arguments({role: data}, None)
+def _complete(role: Role, data: Any, notes: list[str]) -> list[Floats]:
+    variables = read_arguments({role: data}, None, notes)
     if role == "time" and (len(variables) > 1 or variables[0].is_category):
         raise ValueError("time must be one column of numbers or dates")
     for variable in variables:

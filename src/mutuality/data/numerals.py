@@ -66,17 +66,12 @@ def without_unit(cells: Collection[str]) -> dict[str, str]:
 
 
 def beyond_limit(cell: str, mark: str, lowest: float, highest: float) -> float | None:
-    """A stand-in for a value like "<0.03": zero for an amount, or else half the limit further out.
-
-    For a limit that only has a name, like "<LOD", the most extreme value measured is taken.
-    """
+    """Half the limit further out, for "<0.03". The limit of "<LOD" is the last value measured."""
     if not (bound := _BOUND.fullmatch(cell)):
         return None
     side, extreme = (-1, lowest) if bound[1] in "<≤" else (1, highest)
     limit = extreme if bound[2].isalpha() else number(bound[2], mark)
-    if limit is None:
-        return None
-    return 0.0 if side < 0 <= lowest and limit > 0 else limit + side * (abs(limit) or 1) / 2
+    return None if limit is None else limit + side * (abs(limit) or 1) / 2
 
 
 def merged_codes(

@@ -13,6 +13,7 @@ from mutuality.data.dataset import Dataset
 from mutuality.data.handling import Handling
 from mutuality.data.tables import Table, as_names, library_of, read_columns, with_roles
 from mutuality.data.trials import trials_of
+from mutuality.data.values import holds_dates
 from mutuality.data.variables import Role, Variable, read_arguments, require_usable
 from mutuality.kernels.scale import standard_deviation
 from mutuality.parallel import Workers
@@ -39,7 +40,7 @@ def read_recording(
     }
     joined, order, clock = read_clock(present, time, groups, notes)
     mask = _as_flags(joined.pop("mask"))[order] if "mask" in joined else None
-    variables = read_arguments(joined, handling.categorical)
+    variables = read_arguments(joined, handling.categorical, notes)
     for variable in variables:
         require_usable(variable, handling.nan_policy)
     variables = unwrap_angles(variables, handling.period, notes)
@@ -55,7 +56,7 @@ def read_timed_table(
     trials = [dict(split_columns(trial, "the table")[0]) for trial in trials_of(table)]
     known, rows = list(trials[0]), len(next(iter(trials[0].values()), ()))
     if time is None:
-        time = next((name for name in known if trials[0][name].dtype.kind == "M"), None)
+        time = next((name for name in known if holds_dates(trials[0][name])), None)
     of_time, of_groups, of_given = (as_names(data, known, rows) for data in (time, groups, given))
     for name in of_time + of_groups:
         require_choice("time or groups", name, known)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from mutuality.arrays import Floats
+from mutuality.data.dates import is_date
 from mutuality.data.numerals import LARGEST_EXACT_INTEGER
 from mutuality.data.text import MAY_BE_MEASURED, Hints, Label, UnclearError, read_text
 
@@ -41,6 +42,16 @@ def as_floats(
         elapsed = array - known.min() if len(known) else array - array
         return elapsed / np.timedelta64(1, "s"), False
     raise TypeError(f"{label} holds {array.dtype} values; expected real numbers, dates or labels")
+
+
+def holds_dates(array: Any) -> bool:
+    """By its type, or else by its first cell, which may be a date object or text."""
+    if array.dtype.kind not in "OUT":
+        return bool(array.dtype.kind == "M")
+    first = next((cell for cell in array if not is_missing(cell) and cell != ""), None)
+    return isinstance(first, datetime.date) or (
+        _is_open_text(first) and is_date(str(first).strip())
+    )
 
 
 def _objects_as_floats(

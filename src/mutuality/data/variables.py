@@ -46,9 +46,11 @@ def by_role(x: Any, y: Any, given: Any = None, groups: Any = None) -> dict[Role,
     return arguments
 
 
-def read_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> list[Variable]:
+def read_arguments(
+    arguments: Mapping[Role, Any], categorical: Categorical, notes: list[str]
+) -> list[Variable]:
     """The columns of all arguments, checked to have the same rows."""
-    return [read(variable, []) for variable in split_arguments(arguments, categorical)]
+    return [read(variable, notes) for variable in split_arguments(arguments, categorical)]
 
 
 def split_arguments(arguments: Mapping[Role, Any], categorical: Categorical) -> list[Variable]:

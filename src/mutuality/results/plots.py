@@ -68,7 +68,7 @@ def lag_scan(scan: Cells, lags: Integers, ax: "Axes | None", threshold: float | 
 
 
 def pointwise(local: Floats, unit: str, title: str, x: Any, y: Any, ax: "Axes | None") -> "Axes":
-    cells, variables = split_arguments(by_role(x, y), None), read_arguments(by_role(x, y), None)
+    cells, variables = split_arguments(by_role(x, y), None), read_arguments(by_role(x, y), None, [])
     if len(variables) != 2 or len(variables[0].values) != len(local):
         raise ValueError("x and y must be one column each, with the rows of the estimate")
     rng = np.random.default_rng(0)
