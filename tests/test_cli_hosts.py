@@ -1,5 +1,6 @@
 """Damaged caches, Ctrl-C, narrow or closed output, and the memory of a batch job."""
 
+import _thread
 import importlib.util
 import os
 import signal
@@ -7,10 +8,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numba.core import event
+from scipy import spatial
 from typer.testing import CliRunner
 
+import mutuality as mu
 from mutuality import limits
 from mutuality.cli.app import app
 from mutuality.kernels import jit
@@ -92,6 +96,42 @@ def test_a_closed_pipe_is_no_error():
         job.stdout.close()
         assert all(line.startswith(("note:", "mutuality is")) for line in job.stderr)
         assert job.wait() == 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs pipes that break")
+def test_nor_is_it_for_the_help():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*JOB[:3], "--help"], stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(("stream", "file"), [("stdout", str(PENGUINS)), ("stdin", "-")])
+def test_a_closed_stream_is_named(monkeypatch, capsys, stream, file):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, stream, None)  # as Python has it after >&- or <&-
+        assert app(["matrix", file, "--estimator", "ksg"], standalone_mode=False) == 1
+    assert "is closed" in capsys.readouterr().err
+
+
+def test_ctrl_c_stops_a_divergence_at_its_next_step(monkeypatch):
+    searched = []
+
+    class Tree(spatial.KDTree):
+        def query(self, points, *arguments, **options):
+            searched.append(len(points))
+            if len(searched) == 1:
+                _thread.interrupt_main()
+            return super().query(points, *arguments, **options)
+
+    monkeypatch.setattr(spatial, "KDTree", Tree)
+    p, q = np.random.default_rng(0).normal(size=(2, 20_000, 10))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        mu.divergence(p, q, estimator="ksg", workers=2)
+    signal.signal(signal.SIGINT, before)
+    assert sum(searched) < len(p) / 2
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])

@@ -14,13 +14,14 @@ from tests.test_cli import PENGUINS
 from tests.test_tables import assorted
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
+SETTINGS = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+SETTINGS["scheduler_kwargs"] = {"dashboard": False}
 
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, **SETTINGS) as cluster,
         Client(cluster) as one,
     ):
         yield one
@@ -48,6 +49,21 @@ def test_the_command_line_reaches_a_scheduler(client):
         return json.loads(CliRunner().invoke(app, arguments).stdout)
 
     assert run("--scheduler", client.scheduler.address) == run()
+
+
+def test_a_worker_of_another_version_is_refused(client, monkeypatch):
+    monkeypatch.setattr(mu, "__version__", "0.0.1")
+    with pytest.raises(ImportError, match=r"a worker has mutuality .* the caller has 0\.0\.1"):
+        mu.pairwise(assorted(100)[["a", "b"]], estimator="ksg", client=client)
+
+
+def test_an_adaptive_cluster_may_start_without_workers():
+    table = assorted(100)[["a", "b", "square"]]
+    with LocalCluster(n_workers=0, **SETTINGS) as cluster, Client(cluster) as client:
+        cluster.adapt(minimum=0, maximum=1, interval="50 ms")
+        assert not client.nthreads()
+        there = mu.pairwise(table, estimator="ksg", client=client)
+    assert there.to_dict() == mu.pairwise(table, estimator="ksg").to_dict()
 
 
 def test_a_worker_may_die_midway(client, monkeypatch):

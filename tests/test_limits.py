@@ -100,3 +100,9 @@ def test_many_categories_are_not_split_into_parts(monkeypatch, rng):
     whole = mu.mutual_info(codes, y, categorical="x").value
     monkeypatch.setattr(parts, "_ROWS_PER_PART", 10_000)
     assert mu.mutual_info(codes, y, categorical="x").value == whole
+
+
+def test_a_network_whose_histories_pass_the_limit_is_refused():
+    table = np.random.default_rng(0).normal(size=(8000, 3))
+    with pytest.raises(ValueError, match="6,001 columns, and the limit is 5,000"):
+        mu.pairwise_transfer_entropy(table, source_history=3000, target_history=3000)

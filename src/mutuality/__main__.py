@@ -31,6 +31,10 @@ def main() -> None:
 
     try:
         app(prog_name="mutuality")
+    except SystemExit as end:
+        # Typer exits with 1 if the reader of its help has left, as after `| head`.
+        if not isinstance(end.__context__, BrokenPipeError):
+            raise
     finally:
         gc.freeze()
 

@@ -83,6 +83,8 @@ def require_readable(path: Path, size: int, is_text: bool) -> None:
 
 def _unpacked(path: Path) -> bytes:
     """Piece by piece, since a pipe or a packed file does not tell its size."""
+    if str(path) == "-" and not sys.stdin:
+        raise OSError("standard input is closed")
     pieces: list[bytes] = []
     step = max(path.stat().st_size if path.is_file() else 0, _BYTES_PER_PIECE)
     with ExitStack() as stack:

@@ -27,7 +27,7 @@ _IN_ASCII = {"≥ ": ">=", "±": "+/-"}
 
 
 def say(messages: Iterable[str], kind: str = "note") -> None:
-    for message in messages:
+    for message in messages if sys.stderr else ():
         _emit(sys.stderr, f"{kind}: {printable(message)}\n")
 
 
@@ -106,8 +106,10 @@ class Destination:
             _write_whole(self.picture, _drawn(draw, self.picture.suffix[1:].lower()))
         if self.path:
             _write_whole(self.path, _packed(text.encode(), packing) if packing else text.encode())
-        else:
+        elif sys.stdout:
             _emit(sys.stdout, text)
+        else:
+            raise OSError("standard output is closed. Name a file with -o")
 
 
 def _emit(stream: TextIO, text: str) -> None:
