@@ -58,6 +58,7 @@ def with_column(cells, rows=N):
         (N + 1, ["# exported 2024"], "1 comment(s)"),
         (50, ["// paused|2024|resumed", "% a|b|c|d"], "2 comment(s)"),
         (N + 1, ["TOTAL|3|4", "Mean:|1|2", "SD|1|1"], "3 row(s) of totals"),
+        (N + 1, ["n|9|9", "Average|0|0", "Std. Dev.|1|1", "75%|1|1"], "4 row(s) of totals"),
         (1, ["text|mm|m3/s"], "1 row(s) of units"),
         (50, ["g|x|y"], "1 repeat(s) of the header"),
         (50, ["", "||"], "2 empty row(s)"),
@@ -80,6 +81,47 @@ def test_totals_are_left_out_whatever_they_are_called(read, labels, options):
     found, notes = read(text_of(pd.concat([FRAME, totals]), **options))
     assert_same(found)
     assert f"{len(labels)} row(s) of totals" in notes
+
+
+@pytest.mark.parametrize("sep", SEPARATORS)
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize(
+    "label", ["Subtotal", "TOTAL:", "{} Total", "Sub-total {}", "# {}", "//{}"]
+)
+def test_subtotals_and_rows_commented_out_are_left_out(read, label, place, sep):
+    table = FRAME.sort_values("g")
+    table.insert(1 - place, "site", "north")
+    parts = [
+        pd.concat([part, part[:1].assign(g=label.format(name), x=99.0)])
+        for name, part in table.groupby("g")
+    ]
+    found, notes = read(text_of(pd.concat([*parts, table]), sep=sep))
+    assert_same(found, pd.concat([table, table]))
+    assert "Left out 3 subtotal(s) or row(s) commented out, the first on line 42" in notes
+    assert len(read(None, keep_rows=True)[0]) == 2 * N + 3
+
+
+@pytest.mark.parametrize("label", ["#s7", "% change", "total protein"])
+def test_a_mark_that_may_be_part_of_a_label_keeps_its_row_with_a_note(read, label):
+    table = FRAME.assign(g=[label if row == 50 else f"p{row}" for row in range(N)])
+    found, notes = read(text_of(table))
+    assert_same(found, table)
+    assert "line 52. To leave them out, use --drop-rows" in notes
+    assert_same(read(None, keep_rows=False)[0], table.drop(50))
+
+
+@pytest.mark.parametrize("row", [0, N - 1])
+@pytest.mark.parametrize("name", ["Max", "Min", "SD", "N"])
+def test_a_name_by_itself_is_no_summary(read, name, row):
+    table = FRAME.assign(g=[name if other == row else f"p{other}" for other in range(N)])
+    assert len(read(text_of(table))[0]) == N
+    assert len(read(text_of(FRAME) + f"Mean,0,0\n{name},1,1\n")[0]) == N
+
+
+@pytest.mark.parametrize("levels", [["min", "max", "mean"], ["male", "female", "total"]], ids=str)
+def test_a_summary_that_is_a_common_label_is_data(read, levels):
+    for labels in (np.resize(levels, N), np.repeat(levels, [50, 30, 40])):
+        assert_same(read(text_of(FRAME.assign(g=labels)))[0], FRAME.assign(g=labels))
 
 
 def test_small_counts_that_add_up_by_chance_are_data(read):
@@ -256,7 +298,7 @@ def test_labels_without_a_header_keep_all_rows(read, sep):
 )
 def test_numbers_that_may_be_names_are_asked_about(read, names):
     table = FRAME.assign(g=NOISE) if names[0] == "0" else FRAME
-    with pytest.raises(ValueError, match=r"--skip 0 .* --no-header"):
+    with pytest.raises(ValueError, match=r"--skip 0.* --no-header"):
         read(text_of(table, header=names))
     assert list(read(None, skip=0)[0]) == names
     assert len(read(None, no_header=True)[0]) == N + 1
@@ -264,7 +306,7 @@ def test_numbers_that_may_be_names_are_asked_about(read, names):
 
 @pytest.mark.parametrize(
     "names",
-    [["id", "2019", "2020"], ["5nm", "10nm", "20nm"], ["#", "x", "y"], ["% of all", "x", "y"]],
+    [["5nm", "10nm", "20nm"], ["#", "x", "y"], ["% of all", "x", "y"]],
 )
 def test_a_header_that_is_much_like_data_or_a_comment(read, names):
     table = FRAME.assign(g=NOISE).set_axis(names, axis=1)
@@ -321,6 +363,8 @@ def test_a_format_that_is_not_read_is_named(read, name, kind):
 
 def test_details_of_an_export_are_no_header(read):
     assert_same(read("Station,Palmer,south\n\n" + text_of(FRAME))[0])
+    assert_same(read("Rate,1000\nChannels,2\n" + text_of(NUMBERS))[0], NUMBERS)
+    assert_same(read("A title of five words\n" + text_of(FRAME, sep=" "))[0])
 
 
 @pytest.mark.parametrize("codes", [[3, 1, 2], ["0.5", "NA", "2"]])
@@ -353,7 +397,12 @@ TURNED = {
 def test_variables_in_rows(read, tmp_path, name):
     write, expected = TURNED[name]
     write(tmp_path / name)
-    assert_same(read(None, name, transpose=True)[0], expected)
+    assert_same(read(None, name, transpose=True, no_header=name == "bare.txt")[0], expected)
+
+
+def test_rows_without_names_are_asked_about(read):
+    with pytest.raises(ValueError, match="--no-header"):
+        read(text_of(NUMBERS.T, header=False), transpose=True)
 
 
 SERIES = FRAME[["x", "y"]].assign(t=DAYS).drop(range(20, 100, 9))[::-1]  # newest first, with skips

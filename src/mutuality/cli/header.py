@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mutuality.cli.shape import COLUMNS_TO_INSPECT, Shape, measured_columns
+from mutuality.cli.shape import COLUMNS_TO_INSPECT, Shape
 from mutuality.cli.spelling import Spelling
 from mutuality.cli.splitting import COMMENT_SIGNS, MOST_OPENING_COMMENTS, Row
 from mutuality.cli.table import folded
@@ -26,35 +26,34 @@ def find_layout(
     rows: Iterator[Row], asked: set[str], spelling: Spelling, notes: list[str]
 ) -> Layout:
     """The names that were `asked` for, folded, help to tell the header from a title."""
-    comments, head = _head(rows)
-    body = [row.cells for row in head[len(head) // 2 :]]
+    comments, rest = _head(rows)
+    sample = [row.cells for row in rest]
+    body = sample[len(sample) // 2 :]
     width = statistics.mode(map(len, body))
-    body = [cells for cells in body if len(cells) == width]
-    shape = Shape(width, {} if spelling.is_transposed else measured_columns(body))
-    while comments and not shape.is_misfit(comments[-1].cells):  # it only starts like one
-        head.insert(0, comments.pop())
+    shape = Shape([] if spelling.is_transposed else sample, width)
+    while comments and not shape.is_remark(comments[-1].cells):  # it only starts like one
+        rest.insert(0, comments.pop())
     # A title is narrower. A header may lack the cell over the row names.
-    wide = [row for row in head if len(row.cells) >= width - 1 and any(row.cells[1:])] or head
-    head = comments + head
+    wide = [row for row in rest if len(row.cells) >= width - 1 and any(row.cells[1:])] or rest
+    head, has_header = comments + rest, spelling.has_header or spelling.is_transposed
     top = wide[0] if spelling.skip is None else head[0]
-    header = top if spelling.has_header or spelling.is_transposed else None
-    if header and spelling.skip is None and not spelling.is_transposed:
-        header = _find_header(comments[-1:], wide, shape, asked)
-    top = header or top
+    if spelling.skip is None and spelling.has_header and not spelling.is_transposed:
+        # NumPy writes the header as the last comment.
+        last = [row for row in comments[-1:] if len(_without_sign(row.cells, width)) == width]
+        top, has_header = _find_top(wide[: len(wide) // 2 + 1] + last, sample, shape, asked)
     if above := head.index(top):
         notes.append(f"Left out {above:,} line(s) above line {top.line}. See --skip.")
-    if not header and spelling.has_header:
+    if spelling.has_header and not has_header:
         notes.append(
             f"Found no header, so the columns are numbered 1 to {width}. "
             f"If line {top.line} is one, use --skip {top.line - 1}."
         )
-    below = head[above + bool(header) :]
-    if not below:
+    if not (below := head[above + has_header :]):
         raise ValueError("too few rows: there are none below the header")
-    names = _names(header.cells, body, asked, notes) if header else None
+    names = _names(top.cells, body, width, asked, notes) if has_header else None
+    if names and len(names) != width:
+        shape = Shape([(cells + [""] * len(names))[: len(names)] for cells in body], len(names))
     cells = (cell for row in below for cell in row.cells[:COLUMNS_TO_INSPECT])
-    width = len(names) if names else width
-    shape = Shape(width, {place: kind for place, kind in shape.measured.items() if place < width})
     return Layout(names, below[0].line, shape, spelling.decimal or decimal_mark(cells))
 
 
@@ -72,68 +71,48 @@ def _head(rows: Iterator[Row]) -> tuple[list[Row], list[Row]]:
     return (comments, head) if head else ([], comments[:_ROWS_TO_INSPECT])
 
 
-def _find_header(comment: list[Row], rows: list[Row], shape: Shape, asked: set[str]) -> Row | None:
-    """The row that has the names asked for, or else the row of names above the data."""
-    early = rows[: len(rows) // 2 + 1]
-    start = next((row for row in early if not shape.is_misfit(row.cells)), early[-1])
-    named: list[Row] = []
-    for row in early:
-        is_odd = shape.is_misfit(row.cells) and not row.cells[0].startswith(COMMENT_SIGNS)
-        is_new = all(row.cells != other.cells for other in named)
-        if (row.line <= start.line or is_odd) and is_new and _has_names(row, rows, shape):
-            named.append(row)
-    # NumPy writes the header as the last comment.
-    comment = [row for row in comment if len(_without_sign(row.cells, shape.width)) == shape.width]
-    if not asked <= {str(place + 1) for place in range(shape.width)}:  # unlike mere positions
-        for row in [*named, *comment, rows[0], start]:
-            if asked <= set(map(folded, _without_sign(row.cells, shape.width) + row.cells[:1])):
-                return row
-    if named := named or [row for row in comment if _has_names(row, rows, shape)]:
-        # Details of an export end in an empty line, and units follow the names without one.
-        lines = {row.line for row in rows}
-        header = [named[0], *(row for row in named if row.line - 1 not in lines)][-1]
-        if header.line > start.line:
-            raise _unclear(header)
-        return header
-    if not _stands_out(start.cells, rows[rows.index(start) + 1 :], shape):
-        return None
-    if start.cells[0] and len(start.cells) >= shape.width:  # unlike a header over row names
-        raise _unclear(start)
-    return start
+def _find_top(
+    rows: list[Row], sample: list[list[str]], shape: Shape, asked: set[str]
+) -> tuple[Row, bool]:
+    """The header and True, or else the first row of data and False."""
+    width = shape.width
+    if not asked <= {str(place + 1) for place in range(width)}:  # positions match data by chance
+        for row in rows:
+            if asked <= set(map(folded, _without_sign(row.cells, width) + row.cells[:1])):
+                return row, True
+    votes = {row.line: shape.votes(_aligned(row.cells, width)) for row in rows}
+    named = [row for row in rows if votes[row.line].misses > votes[row.line].fits]
+    data = [r for r in rows if r not in named and 2 * votes[r.line].fits > len(shape.measured)]
+
+    def merit(row: Row) -> tuple[int, bool, bool]:
+        """An empty line ends the details of an export, while units follow the names directly."""
+        is_after_gap = row.line > min(votes) and row.line - 1 not in votes
+        return votes[row.line].misses, len(row.cells) <= width, is_after_gap
+
+    if above := [row for row in named if not data or row.line < data[0].line]:
+        return max(above, key=merit), True
+    top, cells = rows[0], _aligned(rows[0].cells, width)
+    stands_out = _stands_out(cells, [one for one in sample if one != top.cells], shape)
+    if not (data or shape.measured) or (stands_out and not cells[0]):  # as pandas leaves it
+        return top, True
+    if named or stands_out or votes[top.line].misses:
+        line = (named or rows)[0].line
+        raise ValueError(
+            f"line {line} may be the header. If it is, use --skip {line - 1}. "
+            "If not, give --skip the lines above the header, or use --no-header"
+        )
+    return top, False
 
 
-def _unclear(row: Row) -> ValueError:
-    return ValueError(
-        f"line {row.line} may hold names or data. Use --skip {row.line - 1} if it is the header. "
-        "If not, give --skip the lines above the header, or use --no-header"
-    )
-
-
-def _has_names(row: Row, rows: list[Row], shape: Shape) -> bool:
-    """Whether it fills most columns of numbers, one with a word, and its words are no labels.
-
-    Labels recur in their columns. Two files end to end repeat the header once.
-    """
-    fits = shape.fits(row.cells)
-    others = [other.cells for other in rows if other.cells != row.cells]
-    if all(fits.values()) if shape.measured else len(rows) - len(others) > 2:
-        return False
-    unnamed = [cell for p, cell in enumerate(row.cells) if p and p in shape.measured and not cell]
-    words = [place for place, cell in enumerate(row.cells) if cell and not fits.get(place)]
-    recur = [any(cells[p : p + 1] == [row.cells[p]] for cells in others) for p in words]
-    return len(unnamed) < max(len(fits), 1) and 2 * sum(recur) < len(recur)
-
-
-def _stands_out(cells: list[str], below: list[Row], shape: Shape) -> bool:
+def _stands_out(cells: list[str], others: list[list[str]], shape: Shape) -> bool:
     """Whether numbers may be names: they go in equal steps, or most are unlike their columns."""
-    cells = [""] * (shape.width - len(cells)) + cells
     values = {p: v for p in shape.measured if (v := number_either_way(cells[p])) is not None}
     steps = np.diff(list(values.values()))
     if len(steps) > 1 and steps[0] and np.allclose(steps, steps[0]):
         return True
 
     def is_unlike(place: int) -> bool:
-        texts = [row.cells[place] for row in below if len(row.cells) == shape.width]
+        texts = [row[place] for row in others if len(row) == shape.width]
         column = [v for text in texts if (v := number_either_way(text)) is not None] or [0]
         margin = (max(column) - min(column)) / 2
         is_far = not min(column) - margin <= values[place] <= max(column) + margin
@@ -142,16 +121,23 @@ def _stands_out(cells: list[str], below: list[Row], shape: Shape) -> bool:
     return 2 * sum(map(is_unlike, values)) > len(values) == len(set(values.values()))
 
 
-def _names(cells: list[str], body: list[list[str]], asked: set[str], notes: list[str]) -> list[str]:
-    width = len(body[0])
+def _names(
+    cells: list[str], body: list[list[str]], width: int, asked: set[str], notes: list[str]
+) -> list[str]:
     if folded(cells[0]) not in asked:
         cells = _without_sign(cells, width)
     names = [" ".join(cell.split()) for cell in cells]
+    body = [row for row in body if len(row) == width]
     firsts = {row[0] for row in body if "." not in row[0] or not is_number(row[0])}
     if len(names) == width - 1 and len(firsts) == len(body) and any(row[-1] for row in body):
         notes.append("The header is one cell short, so the first column was taken for row names.")
         names.insert(0, "")  # R writes no name over them
     return names
+
+
+def _aligned(cells: list[str], width: int) -> list[str]:
+    cells = _without_sign(cells, width)
+    return [""] * (width - len(cells)) + cells
 
 
 def _without_sign(cells: list[str], width: int) -> list[str]:

@@ -72,7 +72,9 @@ class Shared:
     dates: Annotated[Literal["dmy", "mdy", "ymd"] | None, _file("Day, month or year first.")] = None
     skip: Annotated[int | None, _file("Lines above the header.", metavar="LINES")] = None
     no_header: Annotated[bool, _file("The first row is data.", "--no-header")] = False
-    keep_rows: Annotated[bool, _file("Leave out no row below the header.", "--keep-rows")] = False
+    keep_rows: Annotated[
+        bool | None, _file("Rows that seem to be comments or totals.", "--keep-rows/--drop-rows")
+    ] = None
     transpose: Annotated[bool, _file("Each row is a variable.", "--transpose")] = False
     encoding: Annotated[str | None, _file("Such as utf-8 or cp1252.", metavar="NAME")] = None
     sheet: Annotated[str | None, _file("Of a workbook.", metavar="NAME")] = None

@@ -21,7 +21,7 @@ class Spelling:
     sheet: str | None
     missing: list[str]
     has_header: bool
-    keeps_rows: bool
+    keeps_rows: bool | None
     is_transposed: bool
     layer: str | None
 

@@ -20,11 +20,9 @@ def turned(table: Table, has_header: bool, notes: list[str]) -> Table:
     order = [place, *(other for other in range(width) if other != place)]
     cells = pa.concat_arrays([_as_text(table.load(other)) for other in order])
     names = [" ".join(name.split()) for name in cells[:height].to_pylist()]
-    # Genes may be named by whole numbers, but then the corner has no number.
-    is_data = is_number(table.header[place]) or any("." in n and is_number(n) for n in names)
-    if has_header and (is_data or table.is_numbered):
-        notes.append("The first column holds no names, so the transposed columns are numbered.")
-        has_header = False
+    has_header &= not table.is_numbered
+    if has_header and all("." in name and is_number(name) for name in names):
+        raise ValueError("the first column holds no names for --transpose. Add --no-header")
     kept = np.arange(has_header, width)
     top = [] if table.is_numbered else [[table.header[order[index]] for index in kept]]
     header = [table.header[place]] * len(top) + names if has_header else [""] * (len(top) + height)
