@@ -155,16 +155,6 @@ def test_an_estimator_of_ones_own_runs_in_tables_and_states_its_needs():
         mu.mutual_info(range(20), range(20), estimator=Spearman())
 
 
-@pytest.mark.parametrize("name", ["auto", "ksg", "counts"])
-@pytest.mark.parametrize("decimals", [2, 12])
-def test_the_columns_that_a_join_repeats_count_once(rng, name, decimals):
-    a, b = rng.normal(size=(2, 200)).round(decimals)[:, rng.permutation(800) % 200]
-    table = {"a": a, "b": b} | dict(enumerate(rng.normal(size=(14, 800))))
-    joined = mu.pairwise(table, estimator=name)
-    assert joined.n[0, :3].tolist() == [0, 200, 800]
-    assert joined.values[0, 1] == pytest.approx(mu.mutual_info(a, b, estimator=name).value)
-
-
 @pytest.mark.parametrize("parent", [KSG, Auto, Counts])
 def test_a_subclass_of_an_estimator_gets_its_own_method(parent):
     class Rows(parent):
@@ -175,10 +165,6 @@ def test_a_subclass_of_an_estimator_gets_its_own_method(parent):
     assert_allclose(matrix.values[0, 1:], matrix.n[0, 1:])
 
 
-def test_round_prices_and_a_few_chance_repeats_are_no_copies(rng):
-    step = rng.choice([1000, 250, 1], 2000)
-    price = np.round(rng.lognormal(11, 0.5, 2000) / step) * step
-    area = rng.integers(1, 500, 2000) * (rng.random(2000) < 0.2)
-    assert mu.mutual_info(area, price).n == 2000
+def test_one_repeated_row_is_no_sign_of_copies(rng):
     x, y = rng.normal(size=(2, 500))[:, np.arange(501) % 500]
     assert mu.mutual_info(x, y).n == 501

@@ -22,7 +22,7 @@ from mutuality.data.refine import refine
 from mutuality.data.tables import library_of
 from mutuality.data.variables import Categorical, NanPolicy, Role, named
 from mutuality.engine.answers import estimate
-from mutuality.engine.descriptions import Asked, Descriptions, describe
+from mutuality.engine.descriptions import Descriptions, describe
 from mutuality.engine.running import Execution, run
 from mutuality.estimators import Estimator, resolve
 from mutuality.inference.nulls import Shifts
@@ -146,9 +146,9 @@ class _Scan:
         except ValueError as error:
             raise ValueError(f"at lag {self.lags[query]}: {error}") from None
 
-    def describe(self, places: Integers, asked: Asked) -> Descriptions:
+    def describe(self, places: Integers, with_trend: bool) -> Descriptions:
         queries = self.batch[places]
-        return describe(self.estimator, asked, self.dataset, queries, Workers(1), unwatched)
+        return describe(self.estimator, with_trend, self.dataset, queries, Workers(1), unwatched)
 
     def threshold(self) -> float:
         """In nats, from the highest value of whole scans in which one series is shifted."""

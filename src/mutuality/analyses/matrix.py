@@ -17,7 +17,7 @@ from mutuality.data.refine import require_room
 from mutuality.data.tables import Table, read_table
 from mutuality.data.variables import Categorical, NanPolicy
 from mutuality.engine.answers import estimate
-from mutuality.engine.descriptions import Asked, Descriptions, describe, without_unordered
+from mutuality.engine.descriptions import Descriptions, describe, without_unordered
 from mutuality.engine.running import Execution, parts_of, stream
 from mutuality.estimators import Estimator, resolve
 from mutuality.inference.sequential import test_in_rounds
@@ -169,8 +169,8 @@ class _Pairs:
         pvalues[tested] = outcomes["pvalue"]
         return pvalues
 
-    def describe(self, places: Integers, asked: Asked) -> Descriptions:
-        dataset, task = self.table.dataset, partial(describe, self.method, asked)
+    def describe(self, places: Integers, with_trend: bool) -> Descriptions:
+        dataset, task = self.table.dataset, partial(describe, self.method, with_trend)
         rows, columns = self.grid.cells(places)
         height, width = tile_shape(self.grid, dataset.n)
         by_tile = np.lexsort((columns // width, rows // height))

@@ -112,7 +112,7 @@ class Search:
         if screened <= strict:
             lenient = max(level / (refuted + 1) ** 2, strict)
             answer = self._test(one, lenient)[0]
-            if not (answer["is_series"] or answer["had_copies"]):
+            if not answer["is_series"]:
                 return screened if answer["pvalue"] <= lenient or self._is_clear(one) else None
         tested = float(self._test(one, strict)["pvalue"][0])
         return tested if tested <= strict else None

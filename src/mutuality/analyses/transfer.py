@@ -20,7 +20,7 @@ from mutuality.data.refine import refine
 from mutuality.data.tables import Table
 from mutuality.data.variables import Categorical, NanPolicy, Role
 from mutuality.engine.answers import information
-from mutuality.engine.descriptions import Asked, Descriptions, describe, without_unordered
+from mutuality.engine.descriptions import Descriptions, describe, without_unordered
 from mutuality.engine.running import Execution
 from mutuality.estimators import Estimator, resolve
 from mutuality.inference.resampling import Resampling, pvalue_of, require_resamples
@@ -200,10 +200,10 @@ def pairwise_transfer_entropy(
 
 
 def _describe(
-    table: Table, queries: list[Lagged], method: Estimator, places: Integers, asked: Asked
+    table: Table, queries: list[Lagged], method: Estimator, places: Integers, with_trend: bool
 ) -> Descriptions:
     def one(query: Batch) -> Descriptions:
-        found = describe(method, asked, table.dataset, query, Workers(1), unwatched)
+        found = describe(method, with_trend, table.dataset, query, Workers(1), unwatched)
         return without_unordered(found, query, table.is_unordered)
 
     return np.concatenate([one(batch_of([queries[place]])) for place in places])

@@ -1,62 +1,19 @@
 """Finds rows that repeat an observation, as a join or a resample leaves them."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from mutuality.arrays import Flags, Integers
-from mutuality.data.batch import Batch
-from mutuality.data.dataset import Dataset
-from mutuality.kernels.canonical import chain_hashes
+from mutuality.data.dataset import Dataset, most_columns
+from mutuality.data.heaps import are_heaps
+from mutuality.kernels.canonical import Hashes, chain_hashes
 from mutuality.kernels.column import sort_column
 from mutuality.kernels.neighbours import kth_distances
-from mutuality.kernels.repeats import (
-    find_copied_columns,
-    find_repeating_pairs,
-    mark_copies,
-    place_in_steps,
-    repeat_together,
-)
+from mutuality.kernels.repeats import mark_copies, place_in_steps, repeat_together
 from mutuality.parallel import Workers
 
-_FINE_GRID = 4.0  # cells, over n to the power 1.5
-_MOST_COLUMNS = 16  # the finest, in which crowded rows are looked for
-
-
-def with_copied_columns(table: Dataset) -> Dataset:
-    """Flag the columns whose own repeats look like copies, as `may_hold_copies` needs."""
-    is_copied = np.zeros(len(table.names), np.bool_)
-    if table.handling.duplicates == "auto":
-        find_copied_columns(table.ascending, table.present, table.level_counts, is_copied)
-    return replace(table, may_be_copied=is_copied)
-
-
-def may_hold_copies(dataset: Dataset, batch: Batch) -> Flags:
-    """For each query, whether its columns look copied each on its own, which is quick to see."""
-    policy, flagged = dataset.handling.duplicates, dataset.may_be_copied
-    if policy != "auto" or flagged is None:
-        return np.full(len(batch), policy != "keep")
-    if not flagged.any():
-        return np.zeros(len(batch), np.bool_)
-    are_numbers = ~dataset.is_category[batch.columns]
-    return np.asarray((flagged[batch.columns] | ~are_numbers).all(axis=1) & are_numbers.any(axis=1))
-
-
-def would_show_few_copies(dataset: Dataset, pairs: Integers) -> Flags:
-    """Whether their grid is so fine that chance crowds fewer rows than a few times √n."""
-    first, second = dataset.level_counts[pairs[:, 0]], dataset.level_counts[pairs[:, 1]]
-    are_tied = np.maximum(first, second) < dataset.n
-    return np.asarray(are_tied & (first * second > _FINE_GRID * dataset.n**1.5))
-
-
-def pairs_repeat_together(dataset: Dataset, pairs: Integers) -> Flags:
-    """A test that any pair with copies passes, at the cost of one pass over its rows."""
-    together = np.zeros(len(pairs), np.bool_)
-    if dataset.handling.duplicates == "auto" and dataset.is_tied.any():
-        columns = dataset.order, dataset.present, dataset.codes, dataset.level_counts
-        find_repeating_pairs(*columns, dataset.is_category, pairs, together)
-    return together
+_MOST_COLUMNS = 16  # the finest, by which identical rows are judged
 
 
 def original_rows(
@@ -67,20 +24,70 @@ def original_rows(
     if dataset.handling.duplicates == "keep" or is_unique:
         return rows
     judged = dataset.rows(rows)
-    kept = judged[~_copies(dataset, list(columns), judged, workers)]
-    if len(kept) == len(judged):
-        return rows
-    notes.append(f"Copies were counted once, leaving {len(kept):,} of {len(judged):,} rows.")
-    return dataset.flags(kept)
+    copies = _copies(dataset, list(columns), judged, _hashes(dataset, columns, judged), workers)
+    return _without(copies, judged, dataset.n, notes) if copies.any() else rows
 
 
-def _copies(dataset: Dataset, columns: list[int], rows: Integers, workers: Workers) -> Flags:
+def original_rows_of_table(
+    table: Dataset, features: Flags, workers: Workers, notes: list[str]
+) -> Flags | None:
+    """The rows that repeat no earlier one in all columns, or None if those are all.
+
+    Most tables show in their first few columns that no two rows are the same.
+    """
+    policy, rows = table.handling.duplicates, np.arange(table.n)
+    if policy == "keep" or table.n < 2:
+        return None
+    hashes, fineness = np.zeros(table.n, np.uint64), np.zeros(len(features))
+    for columns in _in_growing_steps(len(features), most_columns(table.n)):
+        part = table.take(columns)
+        are_compared = ~(features[columns] & _name_rows(part) & (policy == "auto"))
+        if (part.level_counts[are_compared] == table.n).any():
+            return None
+        for place in np.flatnonzero(are_compared):
+            chain_hashes(hashes, part.codes[place].astype(np.int64))
+        fineness[columns] = part.level_counts * are_compared
+        if np.diff(np.sort(hashes)).all():
+            return None
+    by_fineness = np.argsort(-fineness, kind="stable")[: np.count_nonzero(fineness)]
+    are_labels = table.is_category[by_fineness]
+    finest = np.append(*(by_fineness[kind][:_MOST_COLUMNS] for kind in (~are_labels, are_labels)))
+    copies = _copies(table.take(finest), list(range(len(finest))), rows, hashes, workers)
+    return _without(copies, rows, table.n, notes) if copies.any() else None
+
+
+def _in_growing_steps(count: int, most: int) -> Iterator[Integers]:
+    start = 0
+    while start < count:
+        stop = min(start + min(3 * start + 1, most), count)
+        yield np.arange(start, stop)
+        start = stop
+
+
+def _name_rows(dataset: Dataset) -> Flags:
+    """Row numbers and unique labels, which copies get anew."""
+    names = dataset.level_counts == dataset.n
+    for column in np.flatnonzero(names & ~dataset.is_category):
+        names[column] = (np.diff(dataset.ascending[column]) == 1).all()
+    return np.asarray(names)
+
+
+def _without(copies: Flags, rows: Integers, n: int, notes: list[str]) -> Flags:
+    kept = np.zeros(n, np.bool_)
+    kept[rows] = ~copies
+    notes.append(f"Copies were counted once, leaving {kept.sum():,} of {len(rows):,} rows.")
+    return kept
+
+
+def _copies(
+    dataset: Dataset, columns: list[int], rows: Integers, hashes: Hashes, workers: Workers
+) -> Flags:
     """Which of the rows to leave out: all but the first of each group of copies."""
     is_automatic, none = dataset.handling.duplicates == "auto", np.zeros(len(rows), np.bool_)
     numbers = [column for column in columns if not dataset.is_category[column]]
     if (is_automatic and not numbers) or len(rows) < 2:
         return none
-    keys = sort_column(_hashes(dataset, columns, rows).view(np.int64).astype(np.float64))
+    keys = sort_column(hashes.view(np.int64).astype(np.float64))
     is_new = np.append(True, keys.ascending[1:] != keys.ascending[:-1])
     starts = np.flatnonzero(is_new)
     firsts, sizes = np.minimum.reduceat(keys.order, starts), np.diff(starts, append=len(rows))
@@ -90,8 +97,11 @@ def _copies(dataset: Dataset, columns: list[int], rows: Integers, workers: Worke
         is_crowded = np.zeros(len(sizes), np.bool_)
         if not mark_copies(sizes, is_crowded, len(rows), are_copies):  # even at best
             return none
-        is_crowded = _crowded(dataset, numbers[:_MOST_COLUMNS], rows, rows[firsts], workers)
+        distinct = rows[firsts]
+        is_crowded = _crowded(dataset, numbers[:_MOST_COLUMNS], rows, distinct, workers)
         if not mark_copies(sizes, is_crowded, len(rows), are_copies):
+            return none
+        if are_heaps(dataset, numbers[:_MOST_COLUMNS], distinct[are_copies]):
             return none
         if len(columns) > 1 and not _repeat_together(dataset, columns, numbers, rows):
             return none
@@ -101,7 +111,7 @@ def _copies(dataset: Dataset, columns: list[int], rows: Integers, workers: Worke
     return is_copy
 
 
-def _hashes(dataset: Dataset, columns: list[int], rows: Integers) -> np.ndarray:
+def _hashes(dataset: Dataset, columns: Sequence[int], rows: Integers) -> Hashes:
     hashes = np.zeros(len(rows), np.uint64)
     for column in columns:
         chain_hashes(hashes, dataset.codes[column].take(rows).astype(np.int64))

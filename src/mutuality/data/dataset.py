@@ -52,7 +52,6 @@ class Dataset:
     clock: Clock | None = None
     input_rows: Integers | None = None  # where the caller has each row, unless in the same place
     deviations: Floats | None = None  # of the whole series, where the columns are its lags
-    may_be_copied: Flags | None = None  # in a table: columns whose own repeats look like copies
     had_copies: bool = False  # whether `refine` left any out
     problems: dict[int, str] = field(default_factory=dict)  # why a column has only gaps
     fits: dict[bytes, Any] = field(default_factory=dict)  # regressions that queries share
@@ -162,7 +161,7 @@ class Dataset:
         if deviations is not None:
             deviations = np.append(deviations, np.ones(len(other.names)))
         names = self.names + other.names
-        return replace(self, **arrays, names=names, deviations=deviations, may_be_copied=None)
+        return replace(self, **arrays, names=names, deviations=deviations)
 
     def moved(
         self, columns: Sequence[int] | Integers, sources: Integers, **changes: Any
@@ -202,9 +201,8 @@ class Dataset:
         return self.moved(columns, sources, **self._facts_at(kept))
 
     def _facts_of(self, columns: Integers) -> dict[str, Any]:
-        optional = {"deviations": self.deviations, "may_be_copied": self.may_be_copied}
-        facts = {name: None if one is None else one[columns] for name, one in optional.items()}
-        return facts | facts_of(columns, self.names, self.problems)
+        deviations = None if self.deviations is None else self.deviations[columns]
+        return {"deviations": deviations} | facts_of(columns, self.names, self.problems)
 
     def _facts_at(self, rows: Integers | slice) -> dict[str, Any]:
         return {

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mutuality import limits
+from mutuality.arrays import Flags
 
 _BYTES_PER_ENTRY = 28  # by column, as floats, and sorted
 
@@ -25,6 +26,11 @@ class Packed:
 
     def __len__(self) -> int:
         return self.n
+
+    def on_rows(self, kept: Flags) -> "Packed":
+        places, n = np.flatnonzero(kept[self.rows]), int(np.count_nonzero(kept))
+        rows = np.searchsorted(np.flatnonzero(kept), self.rows[places])
+        return Packed(self.cells[np.append(places, -1) if len(rows) < n else places], rows, n)
 
     def unpacked(self) -> Any:
         places = np.full(self.n, -1)

@@ -10,7 +10,7 @@ import numpy as np
 from mutuality import limits
 from mutuality.arrays import Flags
 from mutuality.data.batch import Batch
-from mutuality.data.copies import may_hold_copies, original_rows, pairs_repeat_together
+from mutuality.data.copies import original_rows
 from mutuality.data.dataset import Dataset
 from mutuality.data.memory import theiler_window, thinning_step
 from mutuality.data.needs import Needs
@@ -35,26 +35,10 @@ def is_pair_given_one(batch: Batch) -> bool:
 def need_refining(dataset: Dataset, batch: Batch) -> Flags:
     """The queries that `refine` might change, other than by a column that repeats the condition."""
     is_plain = batch.dimensions <= 2 or (is_pair_given_one(batch) and batch.rows is None)
-    if not is_plain or batch.lags is not None or dataset.handling.serial is True:
+    is_settled = dataset.handling.duplicates == "keep" and dataset.handling.serial is not True
+    if not (is_plain and is_settled) or batch.lags is not None:
         return np.ones(len(batch), np.bool_)
-    is_constant = (dataset.level_counts[batch.columns] < 2).any(axis=1)
-    has_copies = may_hold_copies(dataset, batch) | _repeat_with_condition(dataset, batch)
-    return np.asarray(is_constant | has_copies)
-
-
-def _repeat_with_condition(dataset: Dataset, batch: Batch) -> Flags:
-    """Columns of few levels never look copied on their own, but a finer condition shows it."""
-    repeats = np.zeros(len(batch), np.bool_)
-    if batch.dimensions == 3 and dataset.may_be_copied is not None:
-        flagged, count = (
-            np.flatnonzero(dataset.may_be_copied[batch.columns[:, 2]]),
-            len(dataset.names),
-        )
-        triples = batch.columns[flagged]
-        keys, key_of = np.unique(triples[:, :2] + count * triples[:, 2:], return_inverse=True)
-        together = pairs_repeat_together(dataset, np.column_stack(np.divmod(keys, count)))
-        repeats[flagged] = together[key_of.reshape(-1, 2)].any(axis=1)
-    return repeats
+    return np.asarray((dataset.level_counts[batch.columns] < 2).any(axis=1))
 
 
 def refine(

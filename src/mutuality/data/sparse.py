@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from mutuality.arrays import Flags, Floats, Integers, Rows
-from mutuality.data.copies import with_copied_columns
 from mutuality.data.dataset import Dataset, facts_of, most_columns, require_room_to_sort
 from mutuality.data.handling import Handling
 from mutuality.data.variables import Variable
@@ -62,4 +61,4 @@ class SparseDataset:
         unpack_sorted(self.bounds, self.rows, self.values, self.fills, columns, *unpacked)
         facts = facts_of(columns, self.names, self.problems)
         facts |= {"handling": self.handling, "notes": self.notes, "fits": self.fits}
-        return with_copied_columns(Dataset.of_sorted(self.is_category[columns], *unpacked, **facts))
+        return Dataset.of_sorted(self.is_category[columns], *unpacked, **facts)

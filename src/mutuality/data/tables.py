@@ -1,6 +1,7 @@
 """Reads a whole table into a dataset. A column that cannot be used keeps the reason."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -9,7 +10,7 @@ from mutuality.arrays import Flags
 from mutuality.data.angles import unwrap_angles
 from mutuality.data.annotated import annotation_names, annotations
 from mutuality.data.containers import Columns, split_as_stored, split_columns
-from mutuality.data.copies import with_copied_columns
+from mutuality.data.copies import original_rows_of_table
 from mutuality.data.dataset import Dataset
 from mutuality.data.handling import Handling
 from mutuality.data.markers import marker_note, missing_marker
@@ -46,12 +47,18 @@ class Table(NamedTuple):
 def read_table(table: Any, targets: Any, given: Any, handling: Handling, workers: Workers) -> Table:
     """`targets` or `given` may name columns of the table, which are then no features."""
     variables, problems, notes = read_columns(table, targets, given, handling, split_as_stored)
-    facts: dict[str, Any] = {"notes": tuple(notes), "problems": problems}
-    if variables[0].n and any(variable.packed is not None for variable in variables):
-        # The analyses use only what both kinds have, and leave the rest to the engine's tasks.
-        dataset = cast(Dataset, SparseDataset.of(variables, handling, **facts))
-    else:
-        dataset = with_copied_columns(Dataset.of(variables, handling, workers, **facts))
+
+    def prepared(own: list[Variable]) -> Dataset:
+        if own[0].n and any(variable.packed is not None for variable in own):
+            # The analyses use only what both kinds have, and leave the rest to the engine's tasks.
+            return cast(Dataset, SparseDataset.of(own, handling, notes=(), problems=problems))
+        return Dataset.of(own, handling, workers, problems=problems)
+
+    dataset, features = prepared(variables), np.array([one.role == "x" for one in variables])
+    if (rows := original_rows_of_table(dataset, features, workers, notes)) is not None:
+        dataset = prepared([variable.on_rows(rows) for variable in variables])
+    # Rows that differ anywhere are no copies, so no pair judges them again.
+    dataset = replace(dataset, notes=tuple(notes), handling=handling._replace(duplicates="keep"))
     return with_roles(dataset, variables, library_of(table))
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mutuality.arrays import Floats
+from mutuality.arrays import Flags, Floats
 from mutuality.data.containers import Columns, require_size, split_columns
 from mutuality.data.packed import Packed
 from mutuality.data.values import as_floats
@@ -32,6 +32,12 @@ class Variable(NamedTuple):
     @property
     def n(self) -> int:
         return len(self.values) if self.packed is None else self.packed.n
+
+    def on_rows(self, rows: Flags) -> "Variable":
+        if self.packed is None:
+            return self._replace(values=self.values[rows])
+        packed = Packed(self.values, self.packed.rows, self.packed.n).on_rows(rows)
+        return self._replace(values=packed.cells, packed=packed)
 
     def row_of(self, place: Any) -> int:
         return int(place if self.packed is None else self.packed.rows[place])

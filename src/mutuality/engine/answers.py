@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from mutuality.arrays import Flags, Floats, Integers, Rows
 from mutuality.data.batch import Batch
-from mutuality.data.copies import pairs_repeat_together, would_show_few_copies
 from mutuality.data.dataset import Dataset
 from mutuality.data.prepare import prepare
 from mutuality.data.refine import need_refining, refine
@@ -17,7 +16,7 @@ from mutuality.data.sample import Sample
 from mutuality.estimators import Estimator
 from mutuality.estimators.finding import Finding, Findings, as_finding
 from mutuality.kernels.averages import average
-from mutuality.models.moments import WEAK, Moments
+from mutuality.models.moments import Moments
 from mutuality.parallel import Workers
 from mutuality.progress import Tick
 
@@ -96,17 +95,9 @@ def _by_shortcut(
     )
 
 
-def stand(
-    found: Moments, dataset: Dataset, pairs: Batch, estimator: Estimator, are_linked: Flags
-) -> Flags:
-    """Which answers of a shortcut hold, though their pairs were not refined."""
-    holds = (found.n >= estimator.needs.min_rows) & ~_have_memory(dataset, pairs)
-    if pairs.dimensions > 2:  # `need_refining` has searched along the condition
-        return np.asarray(holds)
-    # Many copies pass for dependence, so a pair that shows none can hold only a few.
-    linked = np.flatnonzero(holds & (are_linked | would_show_few_copies(dataset, pairs.columns)))
-    holds[linked] = ~pairs_repeat_together(dataset, pairs.columns[linked])
-    return np.asarray(holds)
+def stand(found: Moments, dataset: Dataset, batch: Batch, estimator: Estimator) -> Flags:
+    """Which answers of a shortcut hold, though their queries were not refined."""
+    return np.asarray((found.n >= estimator.needs.min_rows) & ~_have_memory(dataset, batch))
 
 
 def _have_memory(dataset: Dataset, batch: Batch) -> Flags:
@@ -153,12 +144,11 @@ def estimate(
         return one_by_one(fields, estimator, dataset, batch, answers, workers, tick)
     is_open = np.ones(len(ready), np.bool_)
     if found := estimator.shortcut(dataset, batch[ready], workers):
-        is_open = ~stand(found, dataset, batch[ready], estimator, found.value > WEAK)
+        is_open = ~stand(found, dataset, batch[ready], estimator)
         for name in ("value", "stderr", "n", "lower_bound"):
             answers[name][ready[~is_open]] = getattr(found, name)[~is_open]
         tick(len(ready) - int(is_open.sum()))
     ready = ready[is_open & (batch.dimensions <= 2)]  # a condition may have a twin to remove
-    ready = ready[~pairs_repeat_together(dataset, batch.columns[ready])]
     for queries in _alike(dataset, batch, ready):
         workers.require_running()
         with suppress(ValueError):  # it is met again below, by the one query that it belongs to

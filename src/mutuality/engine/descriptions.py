@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,20 +22,13 @@ Descriptions: TypeAlias = NDArray[np.void]
 DESCRIPTION = np.dtype([("ceiling", np.float64), ("trend", np.float64)])
 
 
-class Asked(NamedTuple):
-    """What holds for all queries that are described together."""
-
-    with_trend: bool
-    had_copies: bool  # whether their estimates left any out
-
-
 def blank_descriptions(count: int) -> Descriptions:
     return np.full(2 * count, np.nan).view(DESCRIPTION)
 
 
 def describe(
     estimator: Estimator,
-    asked: Asked,
+    with_trend: bool,
     dataset: Dataset,
     batch: Batch,
     workers: Workers,
@@ -43,13 +36,13 @@ def describe(
 ) -> Descriptions:
     """Of queries that have an estimate and share a condition, each on the rows of its estimate."""
     found = blank_descriptions(len(batch))
-    for places, own, queries in _on_own_rows(dataset, batch, estimator, asked, workers):
+    for places, own, queries in _on_own_rows(dataset, batch, estimator, workers):
         if queries.x_size == queries.y_size == 1:
             pairs, allowed = queries.columns[:, :2].copy(), _allowed(own, queries)
             smaller, is_plug_in = np.empty(len(pairs)), _is_plug_in(estimator)
             pair_entropies(own.codes, own.is_category, pairs, allowed, is_plug_in, smaller)
             found["ceiling"][places] = smaller
-            if asked.with_trend:
+            if with_trend:
                 found["trend"][places] = _trends(own, pairs, allowed, queries.columns[0, 2:])
         else:
             found["ceiling"][places] = ceiling(own, queries, estimator)
@@ -80,12 +73,12 @@ def ceiling(dataset: Dataset, query: Batch, estimator: Estimator) -> float:
 
 
 def _on_own_rows(
-    dataset: Dataset, batch: Batch, estimator: Estimator, asked: Asked, workers: Workers
+    dataset: Dataset, batch: Batch, estimator: Estimator, workers: Workers
 ) -> Iterator[tuple[slice, Dataset, Batch]]:
     """All together, if they are pairs that lose rows only to gaps. Else each one, refined."""
     may_be_thinned = dataset.handling.serial is True and batch.dimensions > 2
     are_pairs = batch.x_size == batch.y_size == 1 and batch.lags is None
-    if are_pairs and not (may_be_thinned or asked.had_copies):
+    if are_pairs and not may_be_thinned:
         yield slice(None), dataset, batch
         return
     for place in range(len(batch)):

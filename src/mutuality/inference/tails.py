@@ -18,7 +18,6 @@ _WEIGHTS = np.array([0.5, 0.12, 0.1, 0.12, 0.05, 0.05, 0.06])
 _LEAST_ROWS = 50  # with fewer the tails are rough
 _LEAST_ROWS_GIVEN = 2000  # with fewer, a wavy condition leaks through its strata
 _DECISIVE = 1e-6  # on few rows resampling is keener, which only a larger p-value needs
-_SUSPECT = 0.1  # copied rows may be behind a smaller p-value
 _SMALLEST = 1e-300
 _OVERLAP = 0.6  # of the correction for independent components, as the shells contain each other
 
@@ -33,7 +32,7 @@ def test_by_moments(
     if not (len(ready) and (found := measure(dataset, batch.columns[ready], workers))):
         return 0
     pvalues = pvalues_of(found)
-    holds = stand(found, dataset, batch[ready], estimator, pvalues < _SUSPECT)
+    holds = stand(found, dataset, batch[ready], estimator)
     holds &= (found.n >= least) & ((found.n > FEW_ROWS_OF_PAIR) | (pvalues < _DECISIVE))
     holds &= found.shells[1].any(axis=1)  # a pair whose tails may not hold has none
     answers["pvalue"][ready[holds]] = pvalues[holds]

@@ -7,7 +7,6 @@ import numpy as np
 from mutuality.arrays import Codes, Flags, Floats, Integers, Rows
 from mutuality.kernels.jit import kernel
 from mutuality.kernels.lanes import toss
-from mutuality.kernels.levels import list_levels
 
 _COPIES_PER_CROWDED, _BY_CHANCE = 2, 2  # the second in repeated rows, with no crowded one at all
 _ODDS_OF_COPIES = 3  # by which equal rows must be likelier at one value than at the next
@@ -49,26 +48,6 @@ def place_in_steps(values: Floats, places: Floats) -> None:
 
 
 @kernel
-def find_copied_columns(
-    ascending: Floats, present: Integers, level_counts: Integers, is_copied: Flags
-) -> None:
-    """Flag each column whose own repeated values look like copies."""
-    n = ascending.shape[1]
-    values, places, counts = np.empty(n), np.empty(n), np.empty(n, np.int64)
-    is_crowded, are_copies = np.empty(n, np.bool_), np.empty(n, np.bool_)
-    for column in range(len(present)):
-        is_copied[column] = False
-        if 1 < level_counts[column] < present[column]:
-            count = list_levels(ascending[column, : present[column]], values, counts)
-            place_in_steps(values[:count], places)
-            for level in range(count):
-                is_crowded[level] = (level > 0 and places[level] - places[level - 1] == 1) or (
-                    level + 1 < count and places[level + 1] - places[level] == 1
-                )
-            is_copied[column] = mark_copies(counts[:count], is_crowded, present[column], are_copies)
-
-
-@kernel
 def repeat_together(order: Rows, codes: Codes, rest: Codes, seen: Codes) -> bool:
     """Whether rows that tie in one column agree in the `rest`, more than rows at next values do.
 
@@ -95,25 +74,3 @@ def repeat_together(order: Rows, codes: Codes, rest: Codes, seen: Codes) -> bool
     odds = (tied_alike + 0.5) / (tied - tied_alike + 0.5)
     odds_nearby = (following_alike + 0.5) / (following - following_alike + 0.5)
     return tied_alike > _BY_CHANCE and odds > _ODDS_OF_COPIES * odds_nearby
-
-
-@kernel
-def find_repeating_pairs(
-    order: Rows,
-    present: Integers,
-    codes: Codes,
-    level_counts: Integers,
-    is_category: Flags,
-    pairs: Integers,
-    together: Flags,
-) -> None:
-    """The same for pairs of a dataset's columns, along each that is the finer of their numbers."""
-    seen = np.empty((order.shape[1], 3), np.int32)
-    for pair in range(len(pairs)):
-        for side in range(2):
-            x, y = pairs[pair, side], pairs[pair, 1 - side]
-            is_finer = is_category[y] or level_counts[x] >= level_counts[y]
-            are_tied = level_counts[x] < present[x] and level_counts[y] < present[y]
-            if is_finer and are_tied and not is_category[x]:
-                rows = order[x, : present[x]]
-                together[pair] |= repeat_together(rows, codes[x], codes[y], seen[: level_counts[y]])

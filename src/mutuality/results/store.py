@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from mutuality.arrays import Floats, Integers
 from mutuality.engine.answers import Answers, blank_answers
-from mutuality.engine.descriptions import Asked, Descriptions, blank_descriptions
+from mutuality.engine.descriptions import Descriptions, blank_descriptions
 from mutuality.results.estimates import correlation_of, strength_of
 from mutuality.results.grid import NO_PAIR
 
-Describe: TypeAlias = Callable[[Integers, Asked], Descriptions]  # the pairs at some places
+Describe: TypeAlias = Callable[[Integers, bool], Descriptions]  # given places and `with_trend`
 
 BYTES_PER_PAIR = 21
-_IS_BOUND, _HAD_COPIES = np.uint8(1), np.uint8(2)  # bits of a pair's flags
 _DESCRIBED_AT_ONCE, _SEARCHED_AT_ONCE = 2**22, 2**16
 
 
@@ -29,7 +28,7 @@ class Store:
             "value": np.empty(size + 1),
             "stderr": np.empty(size + 1),
             "n": np.empty(size + 1, np.int32),  # without rows, minus the number of the reason
-            "flags": np.empty(size + 1, np.uint8),
+            "lower_bound": np.empty(size + 1, np.bool_),
         }
         self._reasons: dict[str | None, int] = {None: 0}
         self.copied = self.series = self.measured = 0  # numbers of pairs
@@ -52,8 +51,7 @@ class Store:
             known.setdefault(reason, len(known))
         n[failed] = -np.fromiter(map(known.get, reasons), np.int32, len(failed))
         self._arrays["n"][places] = n
-        flags = answers["lower_bound"] * _IS_BOUND | answers["had_copies"] * _HAD_COPIES
-        self._arrays["flags"][places] = flags
+        self._arrays["lower_bound"][places] = answers["lower_bound"]
         for name in ("value", "stderr"):
             self._arrays[name][places] = answers[name] / math.log(self.base)
         self.measured += len(n) - len(failed)
@@ -75,8 +73,6 @@ class Store:
             return self.described(places, name == "trend")[name]
         if name == "correlation":
             return np.asarray(correlation_of(self.read("value", places), self.base))
-        if name == "lower_bound":
-            return np.asarray(self._arrays["flags"][places] & _IS_BOUND > 0)
         if name == "reason":
             numbers = -self._arrays["n"][places].clip(max=0)
             return np.array(self.reasons, object)[numbers]  # type: ignore[no-any-return]
@@ -87,15 +83,10 @@ class Store:
         """The strength and perhaps the trend, which are computed now, once for each pair."""
         is_measured = self._arrays["n"][places] > 0
         wanted, inverse = np.unique(places[is_measured], return_inverse=True)
-        distinct, copied = (
-            blank_descriptions(len(wanted)),
-            self._arrays["flags"][wanted] & _HAD_COPIES,
-        )
-        for had_copies in (False, True):
-            alike = np.flatnonzero((copied > 0) == had_copies)
-            for start in range(0, len(alike), _DESCRIBED_AT_ONCE):
-                own = alike[start : start + _DESCRIBED_AT_ONCE]
-                distinct[own] = self._describe(wanted[own], Asked(with_trend, had_copies))
+        distinct = blank_descriptions(len(wanted))
+        for start in range(0, len(wanted), _DESCRIBED_AT_ONCE):
+            own = slice(start, start + _DESCRIBED_AT_ONCE)
+            distinct[own] = self._describe(wanted[own], with_trend)
         found = blank_descriptions(places.size).reshape(places.shape)
         found[is_measured] = distinct[inverse]
         strength = strength_of(self.read("value", places), self.base, found["ceiling"])
