@@ -13,7 +13,7 @@ _CLEARLY = 3  # standard deviations
 
 
 def are_heaps(dataset: Dataset, numbers: list[int], repeated: Integers) -> bool:
-    """Whether the `repeated` rows are on a coarser grid than all, in each column where they vary."""
+    """Whether the `repeated` rows are on a coarser grid than all, in each varying column."""
     verdicts = []
     for column in numbers:
         values, _, codes = dataset.levels(column)
