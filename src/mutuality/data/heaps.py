@@ -13,7 +13,7 @@ _CLEARLY = 3  # standard deviations
 
 
 def are_heaps(dataset: Dataset, numbers: list[int], repeated: Integers) -> bool:
-    """Whether the `repeated` rows are on a coarser grid than all, in each varying column."""
+    """Whether the `repeated` rows are on a coarser grid than all, wherever they vary."""
     verdicts = []
     for column in numbers:
         values, _, codes = dataset.levels(column)
