@@ -101,7 +101,7 @@ def test_subtotals_and_rows_commented_out_are_left_out(read, label, place, sep):
     assert len(read(None, keep_rows=True)[0]) == 2 * N + 3
 
 
-@pytest.mark.parametrize("label", ["#s7", "% change", "total protein"])
+@pytest.mark.parametrize("label", ["#s7", "% change", "total protein", "mean"])
 def test_a_mark_that_may_be_part_of_a_label_keeps_its_row_with_a_note(read, label):
     table = FRAME.assign(g=[label if row == 50 else f"p{row}" for row in range(N)])
     found, notes = read(text_of(table))

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mutuality.cli.body import read_body
 from mutuality.cli.decoding import read_sheet, read_utf8, require_readable
 from mutuality.cli.endings import FORMATS, endings
 from mutuality.cli.h5ad import open_h5ad
 from mutuality.cli.header import find_layout
+from mutuality.cli.misfits import read_body
 from mutuality.cli.spelling import Spelling, UsageError
 from mutuality.cli.splitting import Grid
 from mutuality.cli.table import Table, folded
