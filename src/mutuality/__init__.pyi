@@ -20,6 +20,7 @@ from .results.estimates import MutualInfo as MutualInfo
 from .results.series import LagScan as LagScan
 from .results.series import Storage as Storage
 from .results.series import TransferEntropy as TransferEntropy
+from .results.series import TransferMatrix as TransferMatrix
 from .results.tables import Estimates as Estimates
 from .results.tables import Matrix as Matrix
 from .results.tables import Ranking as Ranking

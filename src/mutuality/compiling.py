@@ -36,4 +36,5 @@ def _jobs() -> Iterator[Callable[[], object]]:
     yield lambda: mu.mutual_info(x > 0, y > 0).strength
     yield partial(mu.independence_test, x, y, n_resamples=9)
     yield partial(mu.transfer_entropy, x, y, theiler=2, test=True, n_resamples=9)
+    yield partial(mu.transfer_entropy, x, y, groups=np.arange(350) // 50, test=True, n_resamples=9)
     yield partial(mu.lagged_mutual_info, x, y, lags=1, theiler=2, progress=False)

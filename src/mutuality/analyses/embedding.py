@@ -1,12 +1,9 @@
-"""Which past values transfer entropy looks at, as given or as chosen from the data.
-
-Each choice is one round of queries, for all pairs of series together.
-"""
+"""Which past values transfer entropy looks at, as given or as chosen from the data."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +11,32 @@ from mutuality import limits
 from mutuality.arrays import Flags
 from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
-from mutuality.data.handling import Steps
+from mutuality.data.detrending import Detrender, Roles, Series
+from mutuality.data.handling import Serial, Steps
 from mutuality.engine.answers import Answers, blank_answers, estimate
 from mutuality.engine.running import Execution, run
 from mutuality.estimators import Auto, Estimator
+from mutuality.inference.histories import Functions, Past, Regression
 from mutuality.inference.sequential import test
-
-Series: TypeAlias = tuple[int, ...]  # its columns in the dataset
-Past: TypeAlias = list[tuple[int, int]]  # columns, each with the steps by which it is earlier
+from mutuality.lazy import cached_property
+from mutuality.parallel import serial_blas
+from mutuality.settings import require_choice
 
 LONGEST_LAG, LONGEST_HISTORY = 10, 8  # that "auto" tries
 _RESAMPLES, _ENOUGH = 999, 2  # an older value is taken at p ≤ 0.002
+_MOST_VALUES = 32  # of a chosen history, over all its columns
+_ROWS_PER_VALUE, _SHARE_OF_TRIAL = 10, 4  # that a history leaves, and one in which it may take up
+
+
+class Settings(NamedTuple):
+    """`transfer_entropy` describes them."""
+
+    lag: Steps
+    source_history: Steps | None
+    target_history: Steps
+    given_history: int | None
+    source_delay: int
+    target_delay: int
 
 
 class Embedding(NamedTuple):
@@ -39,6 +51,28 @@ class Lagged(NamedTuple):
     x: Past
     y: Past
     given: Past
+
+
+def steadied(
+    dataset: Dataset,
+    sides: Sequence[tuple[Series, Series, Series]],
+    detrend: Serial,
+    estimator: Estimator,
+) -> tuple[Dataset, list[Roles]]:
+    """Each x, y and condition, without the trends that `detrend` asks to take out."""
+    require_choice("detrend", detrend, ("auto", True, False))
+    if detrend == "auto":
+        detrend = isinstance(estimator, Auto) or dataset.handling.theiler == "auto"
+    if not detrend:
+        return dataset, [Roles(*one, ()) for one in sides]
+    detrender = Detrender(dataset, is_eager=True)
+    with serial_blas:
+        roles = [detrender.roles(*one) for one in sides]
+    return detrender.dataset(), roles
+
+
+def history_of(series: Sequence[int], lag: int, length: int, delay: int) -> Past:
+    return past(series, range(lag, lag + length * delay, delay))
 
 
 def past(series: Sequence[int], lags: range | list[int]) -> Past:
@@ -64,59 +98,64 @@ def ask(answer: Callable[[Batch], Answers], queries: Sequence[Lagged]) -> Answer
     return answers
 
 
-@dataclass(frozen=True)
+@dataclass
 class Transfer:
-    """Asks what the past of one series tells about the next value of another."""
+    """Asks what the past of each x tells about the next value of its y."""
 
     dataset: Dataset
     estimator: Estimator
     execution: Execution
-    given: Series
-    lag: Steps
-    source_history: Steps
-    target_history: Steps
-    given_history: int | None
+    settings: Settings
 
     @property
     def tries(self) -> int:
         """The settings that are tried on each pair, for which its p-value must allow."""
-        return (LONGEST_LAG if self.lag == "auto" else 1) * (1 + (self.source_history == "auto"))
+        lag, source_history = self.settings[:2]
+        return (LONGEST_LAG if lag == "auto" else 1) * (1 + (source_history == "auto"))
 
-    def query(self, source: Series, target: Series, embedding: Embedding) -> Lagged:
-        lag, length, own = embedding
+    def query(self, roles: Roles, embedding: Embedding) -> Lagged:
+        (lag, length, own), settings = embedding, self.settings
+        source = history_of(roles.x, lag, length, settings.source_delay)
         # A common driver must be known from before it reached the source.
-        of_given = past(self.given, range(1, (self.given_history or lag + length) + 1))
-        known = past(target, range(1, own + 1)) + of_given
-        return Lagged(past(source, range(lag, lag + length)), past(target, [0]), known)
+        of_given = past(roles.given, range(1, (settings.given_history or source[-1][1] + 1) + 1))
+        known = history_of(roles.y, 1, own, settings.target_delay) + of_given
+        return Lagged(source, past(roles.y, [0]), known + past(roles.context, [0]))
 
     def estimates(self, queries: Sequence[Lagged], title: str) -> Answers:
         task = partial(estimate, self.estimator)
         return ask(lambda batch: run(task, self.dataset, batch, self.execution, title), queries)
 
-    def embeddings(self, pairs: Sequence[tuple[Series, Series]]) -> list[Embedding]:
-        targets = list(dict.fromkeys(target for _, target in pairs))
-        lengths = own_histories(self.dataset, targets, self.target_history, self.execution)
-        owns = [lengths[targets.index(target)] for _, target in pairs]
-        lags = self._best_lags(pairs, owns) if self.lag == "auto" else [self.lag] * len(pairs)
-        lengths = [] if self.source_history == "auto" else [self.source_history] * len(pairs)
-        if self.source_history == "auto":
-            firsts = [
-                self.query(*u, Embedding(v, 1, w))
-                for u, v, w in zip(pairs, lags, owns, strict=True)
-            ]
-            if self.lag == "auto":
-                lags = self._nearest_lags(firsts)
-            sources = [source for source, _ in pairs]
-            lengths = histories(self.dataset, sources, lags, firsts, self.execution)
-        return [Embedding(*map(int, one)) for one in zip(lags, lengths, owns, strict=True)]
+    def embeddings(self, pairs: Sequence[Roles]) -> list[Embedding]:
+        lag, of_source, of_target, *_, delay = self.settings
+        targets = dict.fromkeys(pair.y for pair in pairs)
+        lengths = {target: self._chooser.own(target, of_target, delay) for target in targets}
+        owns = [lengths[pair.y] for pair in pairs]
+        lags = self._best_lags(pairs, owns) if lag == "auto" else [lag] * len(pairs)
+        if lag == of_source == "auto":
+            firsts = map(Embedding, lags, [1] * len(pairs), owns)
+            lags = self._nearest_lags(list(map(self.query, pairs, firsts)))
+        return [
+            Embedding(int(lag), self._source_history(pair, int(lag), own), own)
+            for pair, lag, own in zip(pairs, lags, owns, strict=True)
+        ]
 
-    def _best_lags(self, pairs: Sequence[tuple[Series, Series]], owns: list[int]) -> list[int]:
+    @cached_property
+    def _chooser(self) -> "Histories":
+        return Histories(self.dataset, self.execution)
+
+    def _source_history(self, roles: Roles, lag: int, own: int) -> int:
+        if (asked := self.settings.source_history) is not None and asked != "auto":
+            return int(asked)
+        first = self.query(roles, Embedding(lag, 1, own))
+        return self._chooser.length(first, self.settings.source_delay, needs_newest=asked is None)
+
+    def _best_lags(self, pairs: Sequence[Roles], owns: list[int]) -> list[int]:
         """The ones that tell most (Wibral et al., 2013)."""
         assert self.dataset.clock
         typical_trial = int(np.median(np.bincount(self.dataset.clock.trials)))
         lags = range(1, min(LONGEST_LAG, typical_trial // 2 or 1) + 1)
         tried = [
-            self.query(*pair, Embedding(lag, 1, own))
+            self.query(pair, Embedding(lag, 1, own))
             for pair, own in zip(pairs, owns, strict=True)
             for lag in lags
         ]
@@ -136,37 +175,69 @@ class Transfer:
         return list(lags)
 
 
-def own_histories(
-    dataset: Dataset, series: Sequence[Series], length: Steps, execution: Execution
-) -> list[int]:
-    """How much of its own past each series needs, unless `length` says."""
-    if length != "auto":
-        return [length] * len(series)
-    queries = [Lagged([], past(one, [0]), []) for one in series]
-    return histories(dataset, series, [1] * len(series), queries, execution)
+class Histories:
+    """Chooses their lengths by regressions. Where those are curved, the full test confirms."""
 
+    def __init__(self, dataset: Dataset, execution: Execution) -> None:
+        self._dataset, self._execution, self._functions = dataset, execution, Functions(dataset)
 
-def histories(
-    dataset: Dataset,
-    series: Sequence[Series],
-    lags: Sequence[int],
-    queries: Sequence[Lagged],
-    execution: Execution,
-) -> list[int]:
-    """Each length, from its lag back, beyond which no value tells more about its query's y."""
-    lengths = np.ones(len(series), np.int64)
-    for older in range(2, min(LONGEST_HISTORY, dataset.n // 10) + 1):
-        tried = [
-            Lagged(past(one, [lag + older - 1]), y, given + past(one, range(lag, lag + length)))
-            for one, lag, length, (_, y, given) in zip(series, lags, lengths, queries, strict=True)
-        ]
-        lengths[_add_something(dataset, tried, execution)] = older
-    return list(lengths)
+    def own(self, series: Series, length: Steps, delay: int) -> int:
+        """How much of its own past a series needs, unless `length` says."""
+        if length != "auto":
+            return int(length)
+        return self.length(Lagged(past(series, [1]), past(series, [0]), []), delay)
+
+    def length(self, first: Lagged, delay: int, needs_newest: bool = False) -> int:
+        """Of the history that starts with x, beyond which no value tells more about y.
+
+        With `needs_newest` it is 1 unless x itself matters, so the lag keeps its meaning.
+        """
+        longest = self._longest(first, delay)
+        if longest < 2:
+            return 1
+        columns, lag, width = [column for column, _ in first.x], first.x[0][1], len(first.x)
+        values, length = history_of(columns, lag, longest, delay), 1
+        known = [one for one in first.given if one not in values]
+        with serial_blas:
+            fit = Regression(self._functions, first.y, values + known)
+            for older in range(1, longest):
+                tried, chosen = values[older * width :][:width], known + values[: length * width]
+                if fit.adds(tried, chosen) and self._confirms(fit, Lagged(tried, first.y, chosen)):
+                    length = older + 1
+            if length == 1 or not needs_newest:
+                return length
+            return length if fit.adds(first.x, known + values[width : length * width]) else 1
+
+    def _confirms(self, fit: Regression, query: Lagged) -> bool:
+        if fit.is_straight(query.given + query.x):
+            return True
+        return bool(_add_something(self._dataset, [query], self._execution)[0])
+
+    def _longest(self, first: Lagged, delay: int) -> int:
+        """That leaves most of each trial, and most of the rows between gaps."""
+        dataset, (_, lag) = self._dataset, first.x[0]
+        assert dataset.clock
+        reach = dataset.clock.trial_length // _SHARE_OF_TRIAL - lag
+        longest = min(
+            LONGEST_HISTORY, 1 + reach // delay, dataset.n // (_ROWS_PER_VALUE * len(first.x))
+        )
+        longest = min(longest, _MOST_VALUES // len(first.x))
+        columns = [column for column, _ in first.x]
+
+        def rows(length: int) -> int:
+            return len(
+                self._functions.line_up(first.y + history_of(columns, lag, length, delay))[0]
+            )
+
+        least = rows(1) // _SHARE_OF_TRIAL if longest > 1 else 0
+        while longest > 1 and rows(longest) <= least:
+            longest -= 1
+        return longest
 
 
 def _add_something(dataset: Dataset, queries: Sequence[Lagged], execution: Execution) -> Flags:
     """Whether each x clearly tells something. It cannot if the trials are too short for its lag."""
-    as_rows = replace(dataset, handling=dataset.handling._replace(serial=False))
+    as_rows = replace(dataset, handling=dataset.handling._replace(serial=False), groups=None)
     task = partial(test, Auto(), _RESAMPLES, _ENOUGH)
     answers = ask(lambda batch: run(task, as_rows, batch, execution, "Choosing histories"), queries)
     return np.asarray(answers["pvalue"] <= _ENOUGH / (_RESAMPLES + 1))

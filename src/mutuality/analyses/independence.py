@@ -20,6 +20,7 @@ def independence_test(
     *,
     given: Any = None,
     groups: Any = None,
+    time: Any = None,
     n_resamples: int = 999,
     estimator: str | Estimator = "auto",
     nan_policy: NanPolicy = "omit",
@@ -32,11 +33,11 @@ def independence_test(
 ) -> IndependenceTest:
     """Test whether `x` and `y` are independent, or independent once `given` is known.
 
-    One of them is rearranged many times: at random, among rows that are alike in `given`, or by
-    circular shifts if the rows are a series. The result's `null` says which.
+    One of them is rearranged many times: at random, among rows that are alike in `given`, within
+    or between `groups`, or by shifts or whole trials if the rows are a series. The result's `null`
+    says which.
 
     Args:
-        groups: A label for each row, such as its subject or trial. Rows stay within their group.
         n_resamples: The smallest possible p-value is 1 / (1 + n_resamples).
         estimator: "auto" uses a statistic chosen for power. Any other uses its own estimate.
 
@@ -52,12 +53,13 @@ def independence_test(
     require_resamples(n_resamples)
     handling = handling_of(categorical, period, nan_policy, duplicates, serial, rng)
     with Workers(workers) as threads:
-        dataset, query = read_query(by_role(x, y, given, groups), handling, threads)
+        dataset, query = read_query(by_role(x, y, given, groups), handling, threads, time)
+        given_rows = dataset.n
         dataset, query = refine(dataset, query, method.needs, method.name, threads)
         test = Resampling(dataset, query, method, threads)
         scores = test.scores(int(n_resamples))
     scores.setflags(write=False)
     n = dataset.count(query.rows)
     notes = notes_on(dataset, query, dataset.are_series(query).item())
-    facts = test.null, n, dataset.n - n, method.name, notes
+    facts = test.null, n, given_rows - n, method.name, notes
     return IndependenceTest(pvalue_of(scores), float(scores[0]), scores[1:], *facts)

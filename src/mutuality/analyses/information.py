@@ -26,6 +26,8 @@ def mutual_info(
     y: Any,
     *,
     given: Any = None,
+    groups: Any = None,
+    time: Any = None,
     estimator: str | Estimator = "auto",
     base: float = math.e,
     nan_policy: NanPolicy = "omit",
@@ -43,6 +45,9 @@ def mutual_info(
             polars or pyarrow series or table. Text, booleans and categoricals are categories.
         y: The same, with as many rows.
         given: Variables to condition on.
+        groups: Each row's subject or trial. Rows are then compared within their groups, or the
+            groups with each other if `x` or `y` is constant within them. Errors count groups.
+        time: Each row's time, by default from a dated pandas index. False ignores that.
         estimator: A name from `mutuality.estimators.BY_NAME`, or an object such as `KSG(k=8)`.
         base: Of the logarithm: e for nats, 2 for bits.
         nan_policy: "omit" leaves out rows with a missing value, and "raise" refuses them.
@@ -51,9 +56,9 @@ def mutual_info(
             number for every column that spans no more than that.
         duplicates: "auto" counts a repeated row once when it looks like a copy and not like
             rounding. "keep" and "drop" decide for all repeated rows.
-        serial: Whether the rows are a series in time, which widens the error bar. "auto" says so
-            when both `x` and `y` change smoothly from row to row. True also keeps rows that
-            are close in time from counting as neighbours, which removes a bias.
+        serial: Whether the rows are a series in time. Trends that would link `x` and `y` are then
+            taken out, and the value, its error and any test allow for their memory. "auto" says
+            so when both change smoothly from row to row, or have times and any memory.
         rng: The seed or generator behind tie-breaking and fitting. None takes a fresh seed.
         workers: The most threads to use; None or -1 for one per core. It never changes the result.
 
@@ -72,7 +77,7 @@ def mutual_info(
     require_number("base", base, above=1)
     handling = handling_of(categorical, period, nan_policy, duplicates, serial, rng)
     with Workers(workers) as threads:
-        dataset, query = read_query(by_role(x, y, given), handling, threads)
+        dataset, query = read_query(by_role(x, y, given, groups), handling, threads, time)
         refined = refine(dataset, query, method.needs, method.name, threads)
         return MutualInfo(
             **estimate_fields(information, *refined, method, threads, base, dataset.n)

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from mutuality import limits
-from mutuality.analyses.embedding import Lagged, Past, batch_of, past
+from mutuality.analyses.embedding import Lagged, batch_of, past, steadied
 from mutuality.arrays import Floats, Integers
 from mutuality.data.angles import Period
 from mutuality.data.batch import Batch
+from mutuality.data.cycles import with_cycles_noted
 from mutuality.data.dataset import Dataset
-from mutuality.data.handling import Duplicates, Rng, Steps, handling_of
+from mutuality.data.handling import Duplicates, Rng, Serial, Steps, handling_of
 from mutuality.data.notes import notes_on
 from mutuality.data.recording import Recording, read_recording
 from mutuality.data.refine import refine
@@ -25,7 +26,7 @@ from mutuality.engine.answers import estimate
 from mutuality.engine.descriptions import Descriptions, describe
 from mutuality.engine.running import Execution, run
 from mutuality.estimators import Estimator, resolve
-from mutuality.inference.nulls import Shifts
+from mutuality.inference.nulls import Shifts, TrialShuffles
 from mutuality.inference.reestimation import Reestimation
 from mutuality.inference.setting import set_up
 from mutuality.parallel import Workers, serial_blas
@@ -49,6 +50,7 @@ def lagged_mutual_info(
     given_lag: int | Mapping[Any, int] = 0,
     mask: Any = None,
     theiler: Steps = "auto",
+    detrend: Serial = "auto",
     time: Any = None,
     groups: Any = None,
     estimator: str | Estimator = "auto",
@@ -91,18 +93,21 @@ def lagged_mutual_info(
     arguments: dict[Role, Any] = {"x": x, "y": y, "given": given, "mask": mask}
     with Workers(workers) as threads:
         recording = read_recording(arguments, time, groups, handling, threads)
-        of_x, of_y, condition = (
-            recording.of("x"),
-            recording.of("y"),
-            _condition(recording, given_lag),
-        )
-        queries = [Lagged(past(of_x, [int(lag)]), past(of_y, [0]), condition) for lag in wanted]
-        scan = _Scan(
-            recording.dataset, batch_of(queries, recording.mask), method, workers, progress
-        )
+        sides = recording.of("x"), recording.of("y"), recording.of("given")
+        # Against itself, a series is asked for its memory, of which a trend is a part.
+        is_itself = np.array_equal(*(recording.dataset.codes[list(side)] for side in sides[:2]))
+        detrend = False if is_itself and detrend == "auto" else detrend
+        dataset, (roles,) = steadied(recording.dataset, [sides], detrend, method)
+        condition = list(zip(roles.given, _given_lags(recording, given_lag), strict=True))
+        condition += past(roles.context, [0])
+        queries = [
+            Lagged(past(roles.x, [int(lag)]), past(roles.y, [0]), condition) for lag in wanted
+        ]
+        dataset, batch = with_cycles_noted(dataset, [roles]), batch_of(queries, recording.mask)
+        scan = _Scan(dataset, batch, method, workers, progress)
         nearest = scan.refined(scan.nearest, threads)  # its window and notes serve all lags
         window = int(nearest[0].handling.theiler)
-        scan.dataset = replace(scan.dataset, handling=handling._replace(theiler=window))
+        scan.dataset = replace(scan.dataset, handling=dataset.handling._replace(theiler=window))
         execution = Execution(threads, None, progress)
         answers = run(partial(estimate, method), scan.dataset, scan.batch, execution, "Estimating")
     for place in np.flatnonzero(answers["n"] == 0):
@@ -160,38 +165,41 @@ class _Scan:
             _LEAST_SHIFT * (trials == 1),
         )
         rng = np.random.default_rng(self.dataset.handling.seed)
-        shares = rng.uniform(margin, 1 - margin, (count, trials))
+        shares = rng.uniform(margin, 1 - margin, (count, trials + (trials > 1)))
         with (
             Workers(self.workers) as workers,
             serial_blas,
             progress_bar(self.progress, "Shifting", len(self.batch)) as tick,
         ):
             dataset, query = self.refined(self.nearest, workers)
-            steps = shares * dataset.count(query.rows)
+            rows = dataset.count(query.rows)
 
             def at(query: int) -> Floats:
                 with workers.one_at_a_time(self.dataset.n):
-                    values = self._shifted(query, steps, workers.within())
+                    values = self._shifted(query, shares, rows, workers.within())
                 tick(1)
                 return values
 
             highest = np.sort(np.max(workers.map(at, range(len(self.batch)), 1e-3), axis=0))
         return float(highest[-round(_LEVEL * (count + 1))])
 
-    def _shifted(self, place: int, steps: Floats, workers: Workers) -> Floats:
+    def _shifted(self, place: int, shares: Floats, rows: int, workers: Workers) -> Floats:
         """One lag's value after each shift. All lags move alike, to stay as alike as they are."""
         dataset, query = self.refined(place, workers)
         if query.x_size and query.y_size:
             setting = set_up(dataset, query, self.estimator.needs, dataset.n, workers)
-            assert isinstance(setting.null, Shifts)
             if setting.sample.x and setting.sample.y:
-                shares = steps / setting.sample.n * (-1 if setting.is_swapped else 1) % 1
-                orders = setting.null.shifted(shares)
+                if isinstance(null := setting.null, TrialShuffles):
+                    orders = null.moved(shares, backwards=setting.is_swapped)
+                else:
+                    assert isinstance(null, Shifts)
+                    steps = shares * rows * (-1 if setting.is_swapped else 1)
+                    orders = null.shifted(steps / setting.sample.n % 1)
                 return Reestimation(setting.sample, self.estimator).measure(orders)[:, 0]
-        return np.zeros(len(steps))
+        return np.zeros(len(shares))
 
 
-def _condition(recording: Recording, lags: int | Mapping[Any, int]) -> Past:
+def _given_lags(recording: Recording, lags: int | Mapping[Any, int]) -> list[int]:
     columns = recording.of("given")
     if lags and not columns:
         raise ValueError("given_lag needs given")
@@ -200,4 +208,4 @@ def _condition(recording: Recording, lags: int | Mapping[Any, int]) -> Past:
     for name, lag in by_name.items():
         require_integer("given_lag", lag, at_least=-limits.STEPS, at_most=limits.STEPS)
         by_place |= dict.fromkeys(named(variables, name, "given_lag"), int(lag))
-    return [(column, by_place.get(place, 0)) for place, column in enumerate(columns)]
+    return [by_place.get(place, 0) for place in range(len(columns))]

@@ -33,6 +33,8 @@ def pairwise(
     targets: Any = None,
     *,
     given: Any = None,
+    groups: Any = None,
+    time: Any = None,
     test: bool = False,
     estimator: str | Estimator = "auto",
     base: float = math.e,
@@ -56,6 +58,9 @@ def pairwise(
             matrix, or AnnData, of which X is measured.
         targets: The same, or the name of a column of `table` or of its `obs`.
         given: Variables to condition every pair on, or such a name.
+        groups: Each row's subject or trial, or such a name.
+        time: Each row's time, or a column's name. By default it is a dated pandas index, or else
+            the first column of dates, if those are evenly spaced.
         test: Whether to add p-values, and q-values that control the false discovery rate.
         client: A `dask.distributed.Client` to run on. It never changes the result.
         progress: Whether long work shows a bar. By default it does in terminals and notebooks.
@@ -73,7 +78,7 @@ def pairwise(
     method = resolve(estimator)
     require_number("base", base, above=1)
     with Workers(workers) as threads:
-        read = read_table(table, targets, given, handling, threads)
+        read = read_table(table, targets, given, handling, threads, groups, time)
         if not read.targets and len(read.features) < 2:
             raise ValueError("the table has only one column, so there is no pair")
         across = np.array(read.targets or read.features)[:, None]
@@ -85,6 +90,8 @@ def rank_features(
     target: Any,
     *,
     given: Any = None,
+    groups: Any = None,
+    time: Any = None,
     test: bool = False,
     estimator: str | Estimator = "auto",
     base: float = math.e,
@@ -113,7 +120,7 @@ def rank_features(
     method = resolve(estimator)
     require_number("base", base, above=1)
     with Workers(workers) as threads:
-        read = read_table(features, target, given, handling, threads)
+        read = read_table(features, target, given, handling, threads, groups, time)
         name, across = read.joined_target(), np.array([read.targets])
         execution = Execution(threads, client, progress)
         matrix = _measure(

@@ -57,7 +57,10 @@ def _notes(
     if copied:
         yield f"Copies of a row were counted once in {copied:,} pair(s)."
     if series:
-        yield f"The rows were read as a series in {series:,} pair(s), which widens their errors."
+        yield (
+            f"The rows were read as a series in {series:,} pair(s). Their errors allow for that, "
+            "and trends that both columns have were taken out."
+        )
 
 
 def matrix_of(

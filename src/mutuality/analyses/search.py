@@ -40,7 +40,7 @@ class Search:
         self._seed = table.dataset.handling.seed  # for the gains that are reported
         self.picked: list[int] = []
         self.notes: list[str] = []
-        self._of_pairs = np.full(len(table.names), np.nan)  # the p-values of the first step
+        self._of_pairs = np.full(len(table.names), np.nan)  # p-values, of a step that tests all
         self._screens: dict[tuple[int, ...], Answers] = {}
         self._estimates: dict[tuple[int | None, tuple[int, ...], int], Answers] = {}
 
@@ -80,7 +80,7 @@ class Search:
         if not level:
             return candidates
         strict = level / len(candidates)
-        if self._is_pair:
+        if self._tests_all:
             self._of_pairs[candidates] = self._test(candidates, strict)["pvalue"]
             return candidates.compress(self._of_pairs[candidates] <= strict)
         found = self._screened(tuple(self.picked))[candidates]
@@ -89,6 +89,9 @@ class Search:
 
     def _ranked(self, candidates: Integers, criterion: Criterion) -> list[tuple[int, float]]:
         """With the nats that each promises, from the screen or, where it is cheap, an estimate."""
+        if self._table.dataset.groups is not None:
+            merits = self._merits(candidates, self._gains(candidates, criterion))
+            return _best_first(candidates, merits)
         screens = [self._screened(given)["value"] for given in self._conditions(criterion)]
         promises = np.nan_to_num(np.mean(screens, axis=0)[candidates]) * self._discounts(candidates)
         is_leader = np.full(len(candidates), criterion == "mrmr")
@@ -97,15 +100,14 @@ class Search:
         leaders = candidates[is_leader]
         promises[is_leader] = self._merits(leaders, self._gains(leaders, criterion))
         promises[~is_leader & is_leader.any()] = -math.inf
-        order = np.argsort(-promises.round(9), kind="stable")  # of two copies, the first
-        return list(zip(candidates[order].tolist(), promises[order].tolist(), strict=True))
+        return _best_first(candidates, promises)
 
     def _confirmed(self, column: int, level: float, refuted: int) -> float | None:
         """The p-value, if the full test agrees with the screen.
 
         That can be fooled by what its regression misses, and by rows that are not independent.
         """
-        if self._is_pair:
+        if self._tests_all:
             return float(self._of_pairs[column])
         strict, one = level / len(self._unpicked()), np.array([column])
         screened = float(self._screened(tuple(self.picked))["pvalue"][column])
@@ -121,6 +123,11 @@ class Search:
         """The full test is blind to interactions of many columns, which an estimate can show."""
         gain = self._estimated(one, None, tuple(self.picked), _OWN_SEED)[0]
         return bool(gain["value"] > _SURELY * gain["stderr"])
+
+    @property
+    def _tests_all(self) -> bool:
+        """Pairs need no screen, and groups would mislead it."""
+        return self._is_pair or self._table.dataset.groups is not None
 
     @property
     def _is_pair(self) -> bool:
@@ -222,6 +229,11 @@ class Search:
     def _queries(self, candidates: Integers, other: int | None, given: tuple[int, ...]) -> Batch:
         against = self._table.targets if other is None else [other]
         return Batch.of(candidates[:, None], against, [*self._table.given, *given])
+
+
+def _best_first(candidates: Integers, promises: Floats) -> list[tuple[int, float]]:
+    order = np.argsort(-promises.round(9), kind="stable")  # of two copies, the first
+    return list(zip(candidates[order].tolist(), promises[order].tolist(), strict=True))
 
 
 def _are_answered(answers: Answers) -> Flags:

@@ -26,6 +26,8 @@ def select_features(
     criterion: Criterion = "cmi",
     level: float = 0.05,
     given: Any = None,
+    groups: Any = None,
+    time: Any = None,
     estimator: str | Estimator = "auto",
     base: float = math.e,
     nan_policy: NanPolicy = "omit",
@@ -65,7 +67,7 @@ def select_features(
     if n_features is not None:
         require_integer("n_features", n_features, at_least=1)
     with Workers(workers) as threads:
-        table = read_table(features, target, given, handling, threads)
+        table = read_table(features, target, given, handling, threads, groups, time)
         table.joined_target()
         require_room(table.dataset.n, 1 + len(table.targets) + len(table.given))
         search = Search(table, method, Execution(threads, client, progress))

@@ -31,7 +31,7 @@ def estimate_fields(
     found = measure(dataset, query, estimator, workers)
     finding, unit = found.findings.only(), math.log(base)
     are_series = dataset.are_series(query)
-    (value,), (stderr,) = found.averaged(are_series, estimator).tolist()
+    (value,), (stderr,) = found.averaged(are_series, estimator, dataset.groups).tolist()
     local = finding.local if base == math.e else finding.local / unit
     if len(local) < input_size or dataset.input_rows is not None:
         rows = found.rows if dataset.input_rows is None else dataset.input_rows[found.rows]

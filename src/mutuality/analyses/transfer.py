@@ -7,14 +7,26 @@ from typing import Any
 import numpy as np
 
 from mutuality import limits
-from mutuality.analyses.embedding import Lagged, Transfer, ask, batch_of, own_histories, past
+from mutuality.analyses.embedding import (
+    Embedding,
+    Histories,
+    Lagged,
+    Settings,
+    Transfer,
+    ask,
+    batch_of,
+    history_of,
+    past,
+    steadied,
+)
 from mutuality.analyses.pairs import matrix_of, require_matrix, smallest_pvalue
 from mutuality.analyses.single import estimate_fields
 from mutuality.arrays import Integers
 from mutuality.data.angles import Period
 from mutuality.data.batch import Batch
+from mutuality.data.cycles import with_cycles_noted
 from mutuality.data.dataset import Dataset
-from mutuality.data.handling import Duplicates, Rng, Steps, handling_of
+from mutuality.data.handling import Duplicates, Rng, Serial, Steps, handling_of
 from mutuality.data.recording import read_recording, read_timed_table
 from mutuality.data.refine import refine
 from mutuality.data.tables import Table
@@ -28,9 +40,8 @@ from mutuality.inference.sequential import test_in_rounds
 from mutuality.parallel import Workers
 from mutuality.progress import unwatched
 from mutuality.results.grid import Grid
-from mutuality.results.series import Storage, TransferEntropy
+from mutuality.results.series import Storage, TransferEntropy, TransferMatrix
 from mutuality.results.store import Store
-from mutuality.results.tables import Matrix
 from mutuality.settings import require_auto_or_integer, require_integer, require_number
 
 
@@ -39,11 +50,13 @@ def transfer_entropy(
     target: Any,
     *,
     lag: Steps = 1,
-    source_history: Steps = 1,
-    target_history: Steps = 1,
+    source_history: Steps | None = None,
+    target_history: Steps = "auto",
+    delay: int | tuple[int, int] = 1,
     given: Any = None,
     given_history: int | None = None,
     theiler: Steps = "auto",
+    detrend: Serial = "auto",
     test: bool = False,
     n_resamples: int = 999,
     time: Any = None,
@@ -60,19 +73,25 @@ def transfer_entropy(
     """Estimate what the past of `source` tells about the next `target`, beyond its own past.
 
     Args:
-        source: One row per time step, in one or more columns, or a list of such trials.
+        source: One row per time step, in one or more columns, or a list of such trials. An array
+            of trials by steps goes in as `list(array)`.
         target: The same, with the same rows.
         lag: The steps from the newest source value to the target. "auto" tries 1 to 10.
-        source_history: How many source values to use. "auto" takes up to 8, as long as they matter.
+        source_history: How many source values to use. By default up to 8, as long as they add to
+            the one at `lag`. "auto" takes older ones even if that one tells nothing.
         target_history: The same for the target's own past. Too few credits the source with it.
+        delay: The steps between the values of a history, or the source's and the target's.
         given: Other series, such as a common driver, whose past is conditioned on too.
         given_history: How many of their values, from one step before the target. By default they
             reach one step further back than the source's.
         theiler: Rows up to this many steps apart are no neighbours. "auto" is the memory that
             source and target both have.
-        test: Whether to add a p-value, from circular shifts. It allows for what "auto" tried.
+        detrend: Whether to take out trends, groups' levels and the response that trials share.
+            "auto" does, unless both `estimator` and `theiler` are set, as to match another tool.
+        test: Whether to add a p-value, by shifts or by shuffling trials. It allows for what "auto"
+            tried.
         time: Each row's time, by default from a pandas index. Rows are sorted by it, and steps
-            that it skips count as missing.
+            that it skips count as missing. With False, each row is one step.
         groups: Each row's trial, in place of a list of trials.
 
     The other arguments are those of `mutual_info`.
@@ -87,16 +106,18 @@ def transfer_entropy(
     require_number("base", base, above=1)
     handling = handling_of(categorical, period, nan_policy, duplicates, True, rng, theiler)
     require_resamples(n_resamples)
-    _require_embedding(lag, source_history, target_history, given_history)
+    settings = _settings(lag, source_history, target_history, given_history, delay)
     method = resolve(estimator)
     arguments: dict[Role, Any] = {"source": source, "target": target, "given": given}
     with Workers(workers) as threads:
         recording = read_recording(arguments, time, groups, handling, threads)
-        settings = recording.of("given"), lag, source_history, target_history, given_history
-        transfer = Transfer(recording.dataset, method, Execution(threads), *settings)
-        pair = recording.of("source"), recording.of("target")
-        (embedding,) = transfer.embeddings([pair])
-        refined = _refined(recording.dataset, transfer.query(*pair, embedding), method, threads)
+        sides = recording.of("source"), recording.of("target"), recording.of("given")
+        dataset, (roles,) = steadied(recording.dataset, [sides], detrend, method)
+        transfer = Transfer(
+            with_cycles_noted(dataset, [roles]), method, Execution(threads), settings
+        )
+        (embedding,) = transfer.embeddings([roles])
+        refined = _refined(transfer.dataset, transfer.query(roles, embedding), method, threads)
         fields = estimate_fields(information, *refined, method, threads, base, recording.dataset.n)
         pvalue = None
         if test:
@@ -109,7 +130,8 @@ def transfer_entropy(
 def active_information_storage(
     x: Any,
     *,
-    history: Steps = 1,
+    history: Steps = "auto",
+    delay: int = 1,
     theiler: Steps = "auto",
     time: Any = None,
     groups: Any = None,
@@ -124,17 +146,18 @@ def active_information_storage(
 ) -> Storage:
     """Estimate what the last `history` values of `x` tell about its next.
 
-    The arguments are those of `transfer_entropy`.
+    A trend is memory too, so it stays in. The arguments are those of `transfer_entropy`.
     """
     require_number("base", base, above=1)
     handling = handling_of(categorical, period, nan_policy, duplicates, True, rng, theiler)
     require_auto_or_integer("history", history, at_least=1, at_most=limits.DIMENSIONS)
+    require_integer("delay", delay, at_least=1, at_most=limits.STEPS)
     method = resolve(estimator)
     with Workers(workers) as threads:
         recording = read_recording({"x": x}, time, groups, handling, threads)
         dataset, series = recording.dataset, recording.of("x")
-        (length,) = own_histories(dataset, [series], history, Execution(threads))
-        query = Lagged(past(series, range(1, length + 1)), past(series, [0]), [])
+        length = Histories(dataset, Execution(threads)).own(series, history, delay)
+        query = Lagged(history_of(series, 1, length, delay), past(series, [0]), [])
         refined = _refined(dataset, query, method, threads)
         fields = estimate_fields(information, *refined, method, threads, base, dataset.n)
     return Storage(**fields, history=int(length), theiler=int(refined[0].handling.theiler))
@@ -144,11 +167,13 @@ def pairwise_transfer_entropy(
     table: Any,
     *,
     lag: Steps = 1,
-    source_history: Steps = 1,
-    target_history: Steps = 1,
+    source_history: Steps | None = None,
+    target_history: Steps = "auto",
+    delay: int | tuple[int, int] = 1,
     given: Any = None,
     given_history: int | None = None,
     theiler: Steps = "auto",
+    detrend: Serial = "auto",
     test: bool = False,
     time: Any = None,
     groups: Any = None,
@@ -162,7 +187,7 @@ def pairwise_transfer_entropy(
     workers: int | None = None,
     client: Any = None,
     progress: bool | None = None,
-) -> Matrix:
+) -> TransferMatrix:
     """Transfer entropy from each column of `table` (the rows of the result) to each other.
 
     `table` may be a list of trials. `given`, `time` and `groups` may name columns of it, and
@@ -171,7 +196,7 @@ def pairwise_transfer_entropy(
     """
     require_number("base", base, above=1)
     handling = handling_of(categorical, period, nan_policy, duplicates, True, rng, theiler)
-    _require_embedding(lag, source_history, target_history, given_history)
+    settings = _settings(lag, source_history, target_history, given_history, delay)
     method = resolve(estimator)
     with Workers(workers) as threads:
         read = read_timed_table(table, given, time, groups, handling, threads)
@@ -180,13 +205,15 @@ def pairwise_transfer_entropy(
         grid = Grid(count, count, is_square=True, is_directed=True)
         require_matrix(grid, test)
         execution = Execution(threads, client, progress)
-        settings = tuple(read.given), lag, source_history, target_history, given_history
-        transfer = Transfer(read.dataset, method, execution, *settings)
-        places = np.arange(grid.size)
+        places, given_columns = np.arange(grid.size), tuple(read.given)
         cells = zip(*grid.cells(places), strict=True)
-        pairs = [((read.features[source],), (read.features[target],)) for source, target in cells]
-        embeddings = zip(pairs, transfer.embeddings(pairs), strict=True)
-        queries = [transfer.query(*pair, embedding) for pair, embedding in embeddings]
+        sides = [((read.features[x],), (read.features[y],), given_columns) for x, y in cells]
+        dataset, pairs = steadied(read.dataset, sides, detrend, method)
+        transfer = Transfer(dataset, method, execution, settings)
+        embeddings = transfer.embeddings(pairs)
+        queries = list(map(transfer.query, pairs, embeddings))
+        is_unordered = np.pad(read.is_unordered, (0, len(dataset.names) - len(read.names)))
+        read = read._replace(dataset=with_cycles_noted(dataset, pairs), is_unordered=is_unordered)
         answers, pvalues = transfer.estimates(queries, "Estimating"), None
         if test:
             smallest = smallest_pvalue(int(np.count_nonzero(answers["n"])) or 1, transfer.tries)
@@ -196,7 +223,9 @@ def pairwise_transfer_entropy(
             pvalues = np.minimum(tests["pvalue"] * transfer.tries, 1)
     store = Store(grid.size, base, partial(_describe, read, queries, method))
     store.put(places, answers)
-    return matrix_of(read, grid, store, pvalues, method)
+    matrix = matrix_of(read, grid, store, pvalues, method)
+    chosen = dict(zip(Embedding._fields, np.transpose(embeddings), strict=True))
+    return TransferMatrix(**vars(matrix), _chosen=chosen)
 
 
 def _describe(
@@ -209,14 +238,19 @@ def _describe(
     return np.concatenate([one(batch_of([queries[place]])) for place in places])
 
 
-def _require_embedding(
-    lag: Steps, of_source: Steps, of_target: Steps, of_given: int | None
-) -> None:
+def _settings(
+    lag: Steps, of_source: Steps | None, of_target: Steps, of_given: int | None, delay: Any
+) -> Settings:
     require_auto_or_integer("lag", lag, at_least=1, at_most=limits.STEPS)
-    require_auto_or_integer("source_history", of_source, at_least=1, at_most=limits.DIMENSIONS)
+    if of_source is not None:
+        require_auto_or_integer("source_history", of_source, at_least=1, at_most=limits.DIMENSIONS)
     require_auto_or_integer("target_history", of_target, at_least=1, at_most=limits.DIMENSIONS)
     if of_given is not None:
         require_integer("given_history", of_given, at_least=1, at_most=limits.DIMENSIONS)
+    delays = delay if isinstance(delay, (tuple, list)) and len(delay) == 2 else (delay, delay)
+    for one in delays:
+        require_integer("delay", one, at_least=1, at_most=limits.STEPS)
+    return Settings(lag, of_source, of_target, of_given, *map(int, delays))
 
 
 def _refined(

@@ -1,16 +1,31 @@
 """The commands. Each imports its work when it runs, so that --help is quick."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Option
 
 import mutuality
-from mutuality.cli.naming import Exclude, Only, Scheduler, Target, Tests, Top, columns, start_job
+from mutuality.cli.naming import (
+    Exclude,
+    Groups,
+    NoTime,
+    Only,
+    Scheduler,
+    Target,
+    Tests,
+    Time,
+    Top,
+    columns,
+    start_job,
+)
 from mutuality.cli.options import BAD_DATA, Shared, with_shared_options
 from mutuality.cli.output import say
 from mutuality.cli.series import lags, te
 from mutuality.cli.spelling import UsageError
+
+if TYPE_CHECKING:
+    from mutuality.cli.job import Job
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -39,16 +54,16 @@ def mi(
     interval: Annotated[bool, Option("--interval", help="Add a 95% interval.")] = False,
     test: Annotated[bool, Option("--test", help="Add a p-value for independence.")] = False,
     resamples: Annotated[int, Option(min=1, help="For --test.")] = 999,
-    groups: Annotated[list[str] | None, columns("For --test: permute within these.")] = None,
+    groups: Groups = None,
+    time: Time = None,
+    no_time: NoTime = False,
 ) -> None:
     """Estimate the mutual information between columns of a table."""
-    job = start_job(options, [*x, *y, *(groups or [])])
+    job, rows = _start(options, [*x, *y], groups, time, no_time)
     sides = job.columns(x), job.columns(y)
     if options.plot and len(sides[0]) + len(sides[1]) > 2:
         raise UsageError("--plot needs one column for -x and one for -y")
-    if groups and not test:
-        raise UsageError("--groups is for --test. To condition the estimate, use --given")
-    keywords = job.keywords(*sides)
+    keywords = job.keywords(*sides) | rows
     result = mutuality.mutual_info(*sides, base=options.base, **keywords)
     say(result.notes)
     tables = {"x": sides[0], "y": sides[1], "given": keywords["given"]}
@@ -56,10 +71,7 @@ def mi(
     if interval:
         record["low"], record["high"] = result.interval()
     if test:
-        within = job.columns(groups or []) or None
-        found = mutuality.independence_test(
-            *sides, groups=within, n_resamples=resamples, **keywords
-        )
+        found = mutuality.independence_test(*sides, n_resamples=resamples, **keywords)
         record |= {"pvalue": found.pvalue, "null": found.null, "n_resamples": found.n_resamples}
     options.destination.write_record(record, lambda: result.plot(*sides))
 
@@ -72,12 +84,15 @@ def matrix(
     exclude: Exclude = None,
     test: Tests = False,
     top: Top = None,
+    groups: Groups = None,
+    time: Time = None,
+    no_time: NoTime = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Estimate it for every pair of columns."""
-    job = start_job(options, [], only, exclude or [])
+    job, rows = _start(options, [], groups, time, no_time, only, exclude or [])
     job.require_room_for_pairs(top)
-    job.report(mutuality.pairwise, [job.features], scheduler, top, test=test)
+    job.report(mutuality.pairwise, [job.features], scheduler, top, test=test, **rows)
 
 
 @app.command()
@@ -89,12 +104,15 @@ def rank(
     exclude: Exclude = None,
     test: Tests = False,
     top: Top = None,
+    groups: Groups = None,
+    time: Time = None,
+    no_time: NoTime = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Order the columns by how much each tells about a target."""
-    job = start_job(options, target, only, exclude or [])
+    job, rows = _start(options, target, groups, time, no_time, only, exclude or [])
     tables = [job.features, job.columns(target)]
-    job.report(mutuality.rank_features, tables, scheduler, top, test=test)
+    job.report(mutuality.rank_features, tables, scheduler, top, test=test, **rows)
 
 
 @app.command()
@@ -115,14 +133,37 @@ def select(
         ),
     ] = None,
     criterion: Annotated[Literal["cmi", "jmi", "mrmr"], Option(help="What to pick by.")] = "cmi",
+    groups: Groups = None,
+    time: Time = None,
+    no_time: NoTime = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Pick the columns that together tell most about a target, without repeats."""
-    job = start_job(options, target, only, exclude or [])
+    job, rows = _start(options, target, groups, time, no_time, only, exclude or [])
     tables = [job.features, job.columns(target)]
     job.report(
-        mutuality.select_features, tables, scheduler, n_features=n_features, criterion=criterion
+        mutuality.select_features,
+        tables,
+        scheduler,
+        n_features=n_features,
+        criterion=criterion,
+        **rows,
     )
+
+
+def _start(
+    options: Shared,
+    named: list[str],
+    groups: list[str] | None,
+    time: str | None,
+    no_time: bool,
+    only: list[str] | None = None,
+    excluded: list[str] | None = None,
+) -> tuple["Job", dict[str, Any]]:
+    """The job, and the keywords that say how its rows belong together."""
+    job = start_job(options, [*named, *(groups or []), *([time] if time else [])], only, excluded)
+    labels = job.columns(groups or []) or None
+    return job, {"groups": labels, "time": False if no_time else job.dates(time, labels)}
 
 
 app.command()(with_shared_options(lags))

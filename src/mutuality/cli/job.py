@@ -15,6 +15,7 @@ from mutuality.cli.options import Shared
 from mutuality.cli.output import one_or_many, say
 from mutuality.cli.timing import find_time, is_too_coarse
 from mutuality.data.containers import require_size, unpacked
+from mutuality.data.ordering import are_steps
 from mutuality.data.text import Hints
 from mutuality.data.values import as_floats
 from mutuality.parallel import Workers
@@ -109,6 +110,15 @@ class Job:
             self._note(f"Left out {count:,} row(s) with no time, the first on line {line}.")
             self._values = {place: cells[is_timed] for place, cells in self._values.items()}
         return {name: times[is_timed]}
+
+    def dates(self, named: str | None, groups: dict[str, Any] | None) -> Any:
+        """The column that is named, or dates at even steps, which may make a table a series."""
+        if named:
+            return self.columns([named])
+        if self._file.is_sparse or self._options.serial is False:
+            return False
+        times = find_time(self._file, self._column, self._named)[1]
+        return times if times is not None and are_steps(times, groups) else False
 
     def record(self, tables: dict[str, Any], result: Any) -> dict[str, Any]:
         """One estimate, with the columns in each of its roles."""

@@ -17,6 +17,11 @@ Only = Annotated[list[str] | None, columns("Use this column, and not all.", "--c
 Target = Annotated[list[str], columns("Repeat for several columns, taken together.")]
 Tests = Annotated[bool, Option("--test", help="Add p-values, and q-values for false discoveries.")]
 Top = Annotated[int | None, Option(min=1, metavar="COUNT", help="Write only the highest values.")]
+Groups = Annotated[list[str] | None, columns("Each row's subject or trial.")]
+Time = Annotated[str | None, columns("Each row's time. By default, the first column of dates.")]
+NoTime = Annotated[
+    bool, Option("--no-time", help="Take the rows in their order, whatever their dates.")
+]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import mutuality
-from mutuality.cli.naming import Exclude, Only, Scheduler, columns, start_job
+from mutuality.cli.naming import Exclude, Groups, NoTime, Only, Scheduler, Time, columns, start_job
 from mutuality.cli.options import Shared
 from mutuality.cli.output import one_or_many, say
 from mutuality.cli.spelling import UsageError
@@ -19,9 +19,12 @@ def _steps(text: str) -> Any:
     return Option(metavar="STEPS|auto", help=text)
 
 
-Time = Annotated[str | None, columns("Each row's time. By default, the first column of dates.")]
-NoTime = Annotated[bool, Option("--no-time", help="Take each row as one step after the last.")]
-Groups = Annotated[list[str] | None, columns("Each row's trial or subject.")]
+Detrend = Annotated[
+    bool | None,
+    Option(
+        help="Take out trends, groups' levels and trials' shared response.", show_default="auto"
+    ),
+]
 Theiler = Annotated[str, _steps("Rows this close in time are no neighbours.")]
 
 
@@ -37,6 +40,7 @@ def lags(
         bool, Option("--test", help="Add a threshold that allows for the scan.")
     ] = False,
     theiler: Theiler = "auto",
+    detrend: Detrend = None,
     time: Time = None,
     no_time: NoTime = False,
     groups: Groups = None,
@@ -47,14 +51,16 @@ def lags(
     steps = range(int(found[1]), int(found[2] or found[1]) + 1, int(found[3] or 1))
     if not steps:
         raise UsageError(f"--lags must go from the lower to the higher, not {span!r}")
-    job, timing = _start(options, [*x, *y], theiler, time, no_time, groups)
+    job, timing = _start(options, [*x, *y], theiler, detrend, time, no_time, groups)
     sides = job.columns(x), job.columns(y)
     keywords = job.keywords(*sides) | timing
     scan = mutuality.lagged_mutual_info(
         *sides, lags=steps, given_lag=given_lag, base=options.base, **keywords
     )
     threshold = f" The 5% threshold is {scan.threshold:.3f} {scan.unit}." if test else ""
-    say([*scan.notes, f"The best lag is {scan.best_lag}.{threshold}"])
+    is_itself = sides[0].keys() == sides[1].keys() and scan.first_minimum
+    minimum = f" The first minimum is at lag {scan.first_minimum}." if is_itself else ""
+    say([*scan.notes, f"The best lag is {scan.best_lag}.{minimum}{threshold}"])
     names = {"x": one_or_many(sides[0]), "y": one_or_many(sides[1])}
     options.destination.write_listing(scan, lambda: scan.plot(threshold=test), **names)
 
@@ -64,10 +70,17 @@ def te(
     source: Annotated[list[str] | None, columns("Without it and --target, every pair.")] = None,
     target: Annotated[list[str] | None, columns("Repeat for several columns.")] = None,
     lag: Annotated[str, _steps("From the newest source value to the target.")] = "1",
-    source_history: Annotated[str, _steps("Past values of the source.")] = "1",
-    target_history: Annotated[str, _steps("Past values of the target.")] = "1",
+    source_history: Annotated[
+        str | None,
+        _steps("Past values of the source. By default, those that add to the one at --lag."),
+    ] = None,
+    target_history: Annotated[str, _steps("Past values of the target.")] = "auto",
+    delay: Annotated[
+        int, Option(min=1, metavar="STEPS", help="Between the values of a history.")
+    ] = 1,
     test: Annotated[bool, Option("--test", help="Add a p-value.")] = False,
     theiler: Theiler = "auto",
+    detrend: Detrend = None,
     time: Time = None,
     no_time: NoTime = False,
     groups: Groups = None,
@@ -78,19 +91,22 @@ def te(
     """Estimate transfer entropy: what one series' past adds about another's next value."""
     own: dict[str, Any] = {
         "lag": _count("--lag", lag, 1),
-        "source_history": _count("--source-history", source_history, 1),
+        "source_history": source_history and _count("--source-history", source_history, 1),
         "target_history": _count("--target-history", target_history, 1),
+        "delay": delay,
         "test": test,
     }
     if not (source or target):
-        job, timing = _start(options, [], theiler, time, no_time, groups, only, exclude or [])
+        job, timing = _start(
+            options, [], theiler, detrend, time, no_time, groups, only, exclude or []
+        )
         job.report(mutuality.pairwise_transfer_entropy, [job.features], scheduler, **own, **timing)
         return
     if not (source and target):
         raise UsageError("give both --source and --target, or neither for every pair")
     if options.plot or only or exclude or scheduler:
         raise UsageError("--plot, --columns, --exclude and --scheduler are for every pair")
-    job, timing = _start(options, [*source, *target], theiler, time, no_time, groups)
+    job, timing = _start(options, [*source, *target], theiler, detrend, time, no_time, groups)
     sides = job.columns(source), job.columns(target)
     keywords = job.keywords(*sides)
     result = mutuality.transfer_entropy(
@@ -105,6 +121,7 @@ def _start(
     options: Shared,
     named: list[str],
     theiler: str,
+    detrend: bool | None,
     time: str | None,
     no_time: bool,
     groups: list[str] | None,
@@ -117,7 +134,8 @@ def _start(
     window, times = _count("--theiler", theiler, 0), [time] if time else []
     job = start_job(options, [*named, *times, *(groups or [])], only, excluded)
     when = job.time(time, not no_time, groups or [])
-    return job, {"theiler": window, "time": when, "groups": job.columns(groups or []) or None}
+    timing = {"time": when, "groups": job.columns(groups or []) or None}
+    return job, timing | {"theiler": window, "detrend": "auto" if detrend is None else detrend}
 
 
 def _count(flag: str, text: str, least: int) -> int | str:

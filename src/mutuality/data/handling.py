@@ -28,6 +28,7 @@ class Handling(NamedTuple):
     seed: int = 0
     theiler: Steps = 0  # these two are for rows that are declared a series
     may_thin: bool = False
+    may_adjust: bool = False  # whether `refine` is still to allow for groups and series
 
 
 def handling_of(
@@ -45,9 +46,8 @@ def handling_of(
     require_choice("serial", serial, ("auto", True, False))
     require_auto_or_integer("theiler", theiler, at_least=0, at_most=limits.STEPS)
     serial = "auto" if serial == "auto" else bool(serial)
-    return Handling(
-        categorical, period, nan_policy, duplicates, serial, _seed(rng), theiler, theiler == "auto"
-    )
+    settings = categorical, period, nan_policy, duplicates, serial, _seed(rng), theiler
+    return Handling(*settings, may_thin=theiler == "auto", may_adjust=True)
 
 
 def _seed(rng: Rng) -> int:

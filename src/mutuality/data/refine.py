@@ -9,9 +9,11 @@ import numpy as np
 
 from mutuality import limits
 from mutuality.arrays import Flags
+from mutuality.data.adjusting import adjusted
 from mutuality.data.batch import Batch
 from mutuality.data.copies import original_rows
 from mutuality.data.dataset import Dataset
+from mutuality.data.groups import with_a_group
 from mutuality.data.memory import theiler_window, thinning_step
 from mutuality.data.needs import Needs
 from mutuality.data.reduction import Sides, reduced
@@ -36,9 +38,10 @@ def need_refining(dataset: Dataset, batch: Batch) -> Flags:
     """The queries that `refine` might change, other than by a column that repeats the condition."""
     is_plain = batch.dimensions <= 2 or (is_pair_given_one(batch) and batch.rows is None)
     is_settled = dataset.handling.duplicates == "keep" and dataset.handling.serial is not True
-    if not (is_plain and is_settled) or batch.lags is not None:
+    if not (is_plain and is_settled) or batch.lags is not None or dataset.groups is not None:
         return np.ones(len(batch), np.bool_)
-    return np.asarray((dataset.level_counts[batch.columns] < 2).any(axis=1))
+    is_constant = (dataset.level_counts[batch.columns] < 2).any(axis=1)
+    return np.asarray(is_constant | dataset.are_series(batch))
 
 
 def refine(
@@ -61,8 +64,7 @@ def refine(
         allowed = dataset.n if query.rows is None else np.count_nonzero(query.rows)
         if gaps := allowed - dataset.count(rows):
             notes.append(f"Left out {gaps:,} of {allowed:,} rows for a missing value.")
-    if dataset.handling.may_thin and dataset.handling.serial is True and needs.series == "thinning":
-        rows = _thinned(dataset, sides, rows, notes)
+    rows = with_a_group(dataset, rows)
     if all(map(dataset.is_tied.item, columns)):
         originals = original_rows(dataset, columns, rows, workers, notes)
         if originals is not rows:
@@ -76,18 +78,30 @@ def refine(
                 side.remove(column)
     if reduces:
         dataset, sides = reduced(dataset, sides, rows, needs, notes)
-    if dataset.handling.serial is True:
-        dataset = _with_window(dataset, sides, rows, needs, name, notes)
     if notes:
         dataset = replace(dataset, notes=(*dataset.notes, *notes))
     if rows is not query.rows or sum(map(len, sides)) < len(columns):
         query = Batch.of(*sides, rows)
+    may_adjust = dataset.handling.may_adjust and query.x_size and query.y_size
+    if may_adjust and (dataset.groups is not None or dataset.are_series(query)[0]):
+        return narrowed_to(*adjusted(dataset, query), needs, name)
+    if dataset.handling.serial is True:
+        return _in_time(dataset, query, needs, name)
     return dataset, query
+
+
+def _in_time(dataset: Dataset, query: Batch, needs: Needs, name: str) -> tuple[Dataset, Batch]:
+    sides, rows, notes = query.by_role(query.columns[0].tolist()), query.rows, list[str]()
+    if dataset.handling.may_thin and needs.series == "thinning":
+        rows = _thinned(dataset, sides, rows, notes)
+    dataset = _with_window(dataset, sides, rows, needs, name, notes)
+    return replace(dataset, notes=(*dataset.notes, *notes)), replace(query, rows=rows)
 
 
 def narrowed_to(dataset: Dataset, query: Batch, needs: Needs, name: str) -> tuple[Dataset, Batch]:
     """`refine` for a part of a refined query, whose copies are judged already."""
-    as_it_is = replace(dataset, handling=dataset.handling._replace(duplicates="keep"))
+    handling = dataset.handling._replace(duplicates="keep", may_adjust=False)
+    as_it_is = replace(dataset, handling=handling)
     return refine(as_it_is, query, needs, name, Workers(1), reduces=query.y_size > 0)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from mutuality.arrays import Flags, Floats, Integers, Rows
 from mutuality.data.dataset import Dataset, facts_of, most_columns, require_room_to_sort
 from mutuality.data.handling import Handling
+from mutuality.data.ordering import in_order
 from mutuality.data.variables import Variable
 from mutuality.kernels.unpacking import unpack_sorted
 from mutuality.lazy import cached_property
@@ -29,6 +30,7 @@ class SparseDataset:
     handling: Handling
     notes: tuple[str, ...]
     problems: dict[int, str]
+    groups: Integers | None
     fits: dict[bytes, Any] = field(default_factory=dict)
 
     @classmethod
@@ -61,4 +63,5 @@ class SparseDataset:
         unpack_sorted(self.bounds, self.rows, self.values, self.fills, columns, *unpacked)
         facts = facts_of(columns, self.names, self.problems)
         facts |= {"handling": self.handling, "notes": self.notes, "fits": self.fits}
-        return Dataset.of_sorted(self.is_category[columns], *unpacked, **facts)
+        facts["groups"] = self.groups
+        return in_order(Dataset.of_sorted(self.is_category[columns], *unpacked, **facts), None)

@@ -1,22 +1,24 @@
 """Reads a whole table into a dataset. A column that cannot be used keeps the reason."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from mutuality.arrays import Flags
+from mutuality.arrays import Flags, Integers
 from mutuality.data.angles import unwrap_angles
 from mutuality.data.annotated import annotation_names, annotations
-from mutuality.data.containers import Columns, split_as_stored, split_columns
+from mutuality.data.containers import Columns, split_as_stored, split_columns, unpacked
 from mutuality.data.copies import original_rows_of_table
 from mutuality.data.dataset import Dataset
+from mutuality.data.groups import groups_from
 from mutuality.data.handling import Handling
 from mutuality.data.markers import marker_note, missing_marker
+from mutuality.data.ordering import are_steps, in_order, read_times_for, with_times
 from mutuality.data.sparse import SparseDataset
-from mutuality.data.values import is_missing
-from mutuality.data.variables import Role, Variable, as_variables, read, require_usable
+from mutuality.data.values import holds_dates, is_missing
+from mutuality.data.variables import Role, Variable, as_variables, named, read, require_usable
 from mutuality.parallel import Workers
 from mutuality.settings import listed, require_choice
 
@@ -44,22 +46,57 @@ class Table(NamedTuple):
         return names[0] if len(names) == 1 else ", ".join(map(str, names))
 
 
-def read_table(table: Any, targets: Any, given: Any, handling: Handling, workers: Workers) -> Table:
-    """`targets` or `given` may name columns of the table, which are then no features."""
-    variables, problems, notes = read_columns(table, targets, given, handling, split_as_stored)
+def read_table(
+    table: Any,
+    targets: Any,
+    given: Any,
+    handling: Handling,
+    workers: Workers,
+    groups: Any = None,
+    time: Any = None,
+) -> Table:
+    """`targets`, `given` or `groups` may name columns of the table, which are then no features.
 
-    def prepared(own: list[Variable]) -> Dataset:
-        if own[0].n and any(variable.packed is not None for variable in own):
+    So may `time`, whose column stays one. By default it is the index, or else evenly spaced dates.
+    """
+    notes = list[str]()
+    others: dict[Role, Any] = {"y": targets, "given": given, "groups": groups}
+    joined, time = with_times({"x": table, **others}, time, notes)
+    others = {role: joined[role] for role in others}
+    variables, problems, more = read_columns(joined["x"], others, handling, split_as_stored)
+    notes += more
+    codes = groups_from([one.values for one in variables if one.role == "groups"], notes)
+    is_sparse = variables[0].n and any(variable.packed is not None for variable in variables)
+
+    def prepared(own: list[Variable], groups: Integers | None) -> Dataset:
+        facts: dict[str, Any] = {"problems": problems, "groups": groups}
+        if is_sparse:
             # The analyses use only what both kinds have, and leave the rest to the engine's tasks.
-            return cast(Dataset, SparseDataset.of(own, handling, notes=(), problems=problems))
-        return Dataset.of(own, handling, workers, problems=problems)
+            return cast(Dataset, SparseDataset.of(own, handling, notes=(), **facts))
+        return Dataset.of(own, handling, workers, **facts)
 
-    dataset, features = prepared(variables), np.array([one.role == "x" for one in variables])
+    dataset, features = prepared(variables, codes), np.array([one.role == "x" for one in variables])
+    times = read_times_for(dataset.n, _time_in(variables, time, codes))
     if (rows := original_rows_of_table(dataset, features, workers, notes)) is not None:
-        dataset = prepared([variable.on_rows(rows) for variable in variables])
+        kept = [variable.on_rows(rows) for variable in variables]
+        dataset = prepared(kept, None if codes is None else codes[rows])
+        times = None if times is None else times[rows]
     # Rows that differ anywhere are no copies, so no pair judges them again.
     dataset = replace(dataset, notes=tuple(notes), handling=handling._replace(duplicates="keep"))
+    dataset = dataset if is_sparse else in_order(dataset, times)
     return with_roles(dataset, variables, library_of(table))
+
+
+def _time_in(variables: list[Variable], time: Any, groups: Integers | None) -> Any:
+    if time is None:
+        dates = next((one.values for one in variables if one.is_dates), None)
+        return dates if dates is not None and are_steps(dates, groups) else None
+    if time is False or not isinstance(time, (str, int)):
+        return time
+    column = variables[named(variables, time, "time")[0]]
+    if column.is_category:
+        raise ValueError("time must be one column of numbers or dates")
+    return column.values
 
 
 def with_roles(dataset: Dataset, variables: list[Variable], library: str | None) -> Table:
@@ -75,10 +112,10 @@ def with_roles(dataset: Dataset, variables: list[Variable], library: str | None)
 
 
 def read_columns(
-    table: Any, targets: Any, given: Any, handling: Handling, split: Split = split_columns
+    table: Any, others: Mapping[Role, Any], handling: Handling, split: Split = split_columns
 ) -> tuple[list[Variable], dict[int, str], list[str]]:
     """The variables, the reason for each that cannot be used, and notes."""
-    variables = _in_roles(table, {"y": targets, "given": given}, handling, split)
+    variables = _in_roles(table, others, handling, split)
     problems, notes = {}, list[str]()
     for index, variable in enumerate(variables):
         is_named = variable.name is not None and variable.role == "x"
@@ -88,7 +125,8 @@ def read_columns(
             problems[index] = problem
     notes += [*problems.values(), *_notes_on_markers(variables)]
     variables = unwrap_angles(variables, handling.period, notes)
-    if labels := [str(v.role if v.name is None else v.name) for v in variables if v.is_category]:
+    categories = [one for one in variables if one.is_category and one.role != "groups"]
+    if labels := [str(one.role if one.name is None else one.name) for one in categories]:
         notes.append(f"Read as categories: {listed(labels)}.")
     return variables, problems, notes
 
@@ -107,7 +145,7 @@ def as_names(data: Any, known: list[Any], rows: int) -> list[Any]:
 
 
 def _in_roles(
-    table: Any, others: dict[Role, Any], handling: Handling, split: Split
+    table: Any, others: Mapping[Role, Any], handling: Handling, split: Split
 ) -> list[Variable]:
     """Each of the `others` is data, or names columns of the table or of its `obs`."""
     parts, index = split(table, "the table")
@@ -124,7 +162,11 @@ def _in_roles(
             require_choice("a target" if role == "y" else role, name, choices)
             if known.count(name) > 1:
                 raise ValueError(f"several columns are named {name!r}. Rename all but one")
-            variables[known.index(name)] = variables[known.index(name)]._replace(role=role)
+            one = variables[known.index(name)]
+            if role == "groups":
+                cells = unpacked([(name, one.packed or one.values)], role)[0][1]
+                one = one._replace(values=cells, is_category=True, packed=None)
+            variables[known.index(name)] = one._replace(role=role)
     return variables
 
 
@@ -150,12 +192,14 @@ def _read(variable: Variable, handling: Handling, notes: list[str]) -> tuple[Var
         cells, variable = variable.values, read(variable, notes)
         require_usable(variable, "omit")
     except (TypeError, ValueError) as error:
-        if variable.role == "given":
+        if variable.role in ("given", "groups"):
             raise
         empty = np.full(len(variable.values), np.nan)
         return variable._replace(values=empty, is_category=False), str(error)
     if handling.nan_policy == "raise":
         require_usable(variable, "raise")
+    if not variable.is_category and holds_dates(cells):
+        variable = variable._replace(is_dates=True)
     if variable.is_category and _is_boolean(cells):
         variable = variable._replace(is_boolean=True)
     return variable, None

@@ -1,16 +1,16 @@
 """Joins a list of trials into one recording, and finds the time of each row."""
 
-import re
-import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mutuality.data.containers import concatenated, split_columns
+from mutuality.data.containers import concatenated
+from mutuality.data.indexes import indexes_in, joined_on_times, times_in
 from mutuality.data.variables import Role, split_arguments
 
-_DATE = re.compile(r"\d{1,4}[-/.]\d\d?")
+_FEW_COLUMNS = 4  # which an array of trials would hardly have for steps
+_LEAST_STEPS_PER_COLUMN = 10
 
 
 class Joined(NamedTuple):
@@ -19,22 +19,23 @@ class Joined(NamedTuple):
     times: Any  # from the pandas indexes, if they hold times
 
 
-def join_trials(arguments: Mapping[Role, Any], reads_index: bool) -> Joined:
-    trials = {role: trials_of(data) for role, data in arguments.items()}
-    if len(counts := {len(parts): role for role, parts in trials.items()}) > 1:
+def join_trials(arguments: Mapping[Role, Any], reads_index: bool, notes: list[str]) -> Joined:
+    by_role = {role: trials_of(data) for role, data in arguments.items()}
+    if len(counts := {len(parts): role for role, parts in by_role.items()}) > 1:
         listed = " but ".join(f"{role} has {count} trial(s)" for count, role in counts.items())
         raise ValueError(listed)
-    sizes, times = [], []
-    for parts in zip(*trials.values(), strict=True):
-        sizes.append(len(split_arguments(dict(zip(trials, parts, strict=True)), None)[0].values))
-        indexes = (split_columns(part, role)[1] for role, part in zip(trials, parts, strict=True))
-        index = next((index for index in indexes if index is not None), None)
-        times.append(_times_in(index) if reads_index else None)
+    trials = [
+        joined_on_times(dict(zip(by_role, parts, strict=True)), notes, takes_numbers=True)
+        for parts in zip(*by_role.values(), strict=True)
+    ]
+    sizes = [len(split_arguments(trial, None)[0].values) for trial in trials]
+    indexes = (next(indexes_in(trial.values()), None) for trial in trials)
+    times = [times_in(index) if reads_index else None for index in indexes]
     is_timed = all(one is not None for one in times)
     if not is_timed and any(one is not None for one in times):
         raise ValueError("some trials have a time index and others do not")
     return Joined(
-        {role: concatenated(parts, role) for role, parts in trials.items()},
+        {role: concatenated([trial[role] for trial in trials], role) for role in by_role},
         sizes,
         concatenated(times, "time") if is_timed else None,
     )
@@ -49,35 +50,38 @@ def trials_of(data: Any) -> list[Any]:
     return list(data) if is_trial else [data]
 
 
+def require_steps_in_rows(data: Any, name: str, notes: list[str], is_table: bool = False) -> None:
+    """Unnamed columns may be the steps of trials. If they are many, the caller has to say."""
+    trials = trials_of(data)
+    shape = _unnamed_shape(trials[0])
+    if len(shape) > 2:
+        raise ValueError(
+            f"{name} has {len(shape)} axes. Pass trials by steps by variables as list(array)"
+        )
+    if len(shape) < 2 or shape[1] <= _FEW_COLUMNS:
+        return
+    steps, columns = shape
+    reading = f"{columns:,} variables over {steps:,} steps"
+    hint = "If its rows are trials, pass list(array)"
+    if len(trials) > 1:
+        hint = "If the rows of each trial are its variables, pass each one's transpose"
+    if steps * (1 if is_table else len(trials)) < columns * (
+        1 if is_table else _LEAST_STEPS_PER_COLUMN
+    ):
+        raise ValueError(
+            f"{name} would be read as {reading}. {hint}. "
+            "If its columns are variables, name them, in a dict or a data frame"
+        )
+    if steps < columns or not (is_table or len(trials) > 1):
+        notes.append(f"{name.capitalize()} was read as {reading}. {hint}.")
+
+
+def _unnamed_shape(data: Any) -> tuple[int, ...]:
+    if isinstance(data, (list, tuple)):
+        return (len(data), len(data[0])) if data and _is_container(data[0]) else (len(data),)
+    is_numbered = getattr(getattr(data, "columns", None), "inferred_type", None) == "integer"
+    return tuple(data.shape) if isinstance(data, np.ndarray) or is_numbered else ()
+
+
 def _is_container(data: Any) -> bool:
     return hasattr(data, "__len__") and not isinstance(data, (str, bytes))
-
-
-def _times_in(index: Any) -> Any:
-    """Plain row numbers are no times, but if they skip or jump, the rows may not be either."""
-    if index is None:
-        return None
-    if index.nlevels > 1:
-        raise ValueError(
-            "the index has several levels. Pass those that matter as time= and groups="
-        )
-    index = index.to_timestamp() if hasattr(index, "to_timestamp") else index
-    if len(index) and _DATE.match(str(index[0])) and isinstance(index[0], str):
-        try:
-            index = sys.modules["pandas"].to_datetime(index.astype(str), format="ISO8601")
-        except ValueError:
-            raise ValueError(
-                "the index holds dates as text. Parse them with pd.to_datetime"
-            ) from None
-    if getattr(index, "freq", None):  # even in its own terms, if not in seconds
-        return np.arange(len(index)) * (1 if index.is_monotonic_increasing else -1)
-    if index.dtype.kind in "iu" and index.name is None:
-        steps = np.diff(index.to_numpy(np.int64))
-        if len(steps) and (steps.min() != steps.max() or steps[0] <= 0):
-            raise ValueError(
-                "the index is unsorted or unevenly spaced, so rows may not be consecutive. "
-                "If it counts steps, pass it as time=. If not, use reset_index(drop=True)"
-            )
-        return None
-    is_time = index.dtype.kind in "iufmM" or index.inferred_type in ("date", "datetime")
-    return index if is_time else None

@@ -28,6 +28,7 @@ class Variable(NamedTuple):
     is_category: bool
     packed: Packed | None = None  # a sparse column, whose `cells` the values then stand for
     is_boolean: bool = False  # in a table: categories that have an order
+    is_dates: bool = False  # in a table
 
     @property
     def n(self) -> int:
@@ -90,9 +91,9 @@ def as_variables(
 
 
 def read(variable: Variable, notes: list[str]) -> Variable:
-    role, name, label, cells, is_declared, packed, is_boolean = variable
+    role, name, label, cells, is_declared, packed, *kinds = variable
     values, is_category = as_floats(cells, label, is_declared, notes)
-    return Variable(role, name, label, values, is_category, packed, is_boolean)
+    return Variable(role, name, label, values, is_category, packed, *kinds)
 
 
 def require_usable(variable: Variable, nan_policy: NanPolicy) -> None:

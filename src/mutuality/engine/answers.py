@@ -1,5 +1,6 @@
 """Estimates each query of a batch. A single call, threads and Dask all run these functions."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
@@ -10,15 +11,17 @@ from numpy.typing import NDArray
 from mutuality.arrays import Flags, Floats, Integers, Rows
 from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
+from mutuality.data.groups import is_between_groups
 from mutuality.data.prepare import prepare
-from mutuality.data.refine import need_refining, refine
+from mutuality.data.refine import narrowed_to, need_refining, refine
 from mutuality.data.sample import Sample
+from mutuality.data.subjects import one_row_of_each, within_groups
 from mutuality.estimators import Estimator
 from mutuality.estimators.finding import Finding, Findings, as_finding
 from mutuality.kernels.averages import average
 from mutuality.models.moments import Moments
 from mutuality.parallel import Workers
-from mutuality.progress import Tick
+from mutuality.progress import Tick, unwatched
 
 # One record for each query. It is unanswered while it has neither rows nor a reason.
 Answers: TypeAlias = NDArray[np.void]
@@ -31,6 +34,7 @@ ANSWER = np.dtype(
     ]
 )
 _BLANK = np.array((np.nan, np.nan, np.nan, 0, 0, False, False, False, None), ANSWER)
+_LEAST_SHARE = 0.5  # of that variance, as both are only roughly known
 _ROWS_AT_ONCE = 40_000  # of all queries that are prepared together, so that they stay in the cache
 
 
@@ -47,14 +51,18 @@ class Pointwise(NamedTuple):
         """For one query."""
         return cls(Findings.of([finding]), rows, np.array([0, len(rows)]))
 
-    def averaged(self, are_series: Flags, estimator: Estimator) -> Floats:
-        """The values and their standard errors, as (2, query)."""
+    def averaged(self, are_series: Flags, estimator: Estimator, groups: Integers | None) -> Floats:
+        """The values and their standard errors, as (2, query). With `groups` there is one query."""
         found, out = self.findings, np.empty((2, len(are_series)))
         average(
             found.local, self.bounds, found.noise, estimator.needs.stderr_factor, are_series, out
         )
         if self.stderr is not None:
             out[1] = self.stderr
+        if groups is not None and (count := np.count_nonzero(np.bincount(groups[self.rows]))) > 1:
+            sums = np.bincount(groups[self.rows], found.local - out[0, 0]) / len(self.rows)
+            variance = (sums @ sums) * count / (count - 1) + found.noise[0] ** 2
+            out[1] = max(out[1, 0], math.sqrt(variance))
         return out
 
 
@@ -64,10 +72,38 @@ def information(
     """Of queries that need no more refining."""
     if not (batch.x_size and batch.y_size):
         return _nothing(dataset, batch, estimator)
+    if dataset.groups is not None and dataset.handling.serial is not True:
+        return _in_groups(dataset, batch, estimator, workers)
     if len(batch) == 1 and (found := _by_shortcut(dataset, batch, estimator, workers)):
         return found
     sample = _sample_for(dataset, batch, estimator, workers)
     return Pointwise(estimator.find(sample), sample.rows, sample.bounds)
+
+
+def _in_groups(dataset: Dataset, query: Batch, estimator: Estimator, workers: Workers) -> Pointwise:
+    rows, needs = dataset.rows(query.rows), estimator.needs
+    if not is_between_groups(dataset, query):
+        own = within_groups(dataset, query, takes_labels=needs.reads != "numbers")
+        found = information(*narrowed_to(*own, needs, estimator.name), estimator, workers)
+        return found._replace(rows=rows[found.rows])
+    drawn, draws = one_row_of_each(dataset, query)
+    if drawn.n < needs.min_rows:
+        raise ValueError(
+            f"too few groups: {drawn.n}, and {estimator.name} needs at least {needs.min_rows} "
+            "when one side is constant within them"
+        )
+    answers = estimate(estimator, drawn, draws, workers, unwatched)
+    for reason in filter(None, answers["reason"]):
+        raise ValueError(reason)
+    # Averaging takes away the part of a draw's error that comes from the choice of its rows.
+    of_one = np.square(answers["stderr"]).mean()
+    stderr = math.sqrt(max(of_one - answers["value"].var(), _LEAST_SHARE * of_one))
+    local, is_bound = (
+        np.full(len(rows), answers["value"].mean()),
+        answers["lower_bound"].mean() > 0.5,
+    )
+    found = Pointwise.of(Finding(local, "one row of each group", bool(is_bound)), rows)
+    return found._replace(stderr=stderr)
 
 
 def _sample_for(dataset: Dataset, batch: Batch, estimator: Estimator, workers: Workers) -> Sample:
@@ -135,7 +171,7 @@ def estimate(
 
     def fields(own: Dataset, queries: Batch) -> dict[str, Any]:
         found, are_series = information(own, queries, estimator, workers), own.are_series(queries)
-        value, stderr = found.averaged(are_series, estimator)
+        value, stderr = found.averaged(are_series, estimator, own.groups)
         facts = {"n": np.diff(found.bounds), "lower_bound": found.findings.lower_bound}
         return {"value": value, "stderr": stderr, "is_series": are_series} | facts
 

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
+from mutuality.data.groups import is_between_groups
 from mutuality.data.refine import refine
+from mutuality.data.subjects import given_the_group
 from mutuality.estimators import Counts, Estimator
 from mutuality.kernels.tallies import combine
 from mutuality.kernels.trends import entropy_of, pair_entropies, pair_trends
@@ -74,17 +76,24 @@ def ceiling(dataset: Dataset, query: Batch, estimator: Estimator) -> float:
 
 def _on_own_rows(
     dataset: Dataset, batch: Batch, estimator: Estimator, workers: Workers
-) -> Iterator[tuple[slice, Dataset, Batch]]:
+) -> Iterator[tuple[slice | Integers, Dataset, Batch]]:
     """All together, if they are pairs that lose rows only to gaps. Else each one, refined."""
-    may_be_thinned = dataset.handling.serial is True and batch.dimensions > 2
     are_pairs = batch.x_size == batch.y_size == 1 and batch.lags is None
-    if are_pairs and not may_be_thinned:
-        yield slice(None), dataset, batch
-        return
-    for place in range(len(batch)):
+    are_refined = np.ones(len(batch), np.bool_)
+    if are_pairs and dataset.groups is None:
+        are_refined = dataset.are_series(batch)
+        if len(plain := np.flatnonzero(~are_refined)):
+            yield plain, dataset, batch[plain]
+    for place in np.flatnonzero(are_refined).tolist():
         workers.require_running()
         one = slice(place, place + 1)
         own, query = refine(dataset, batch[one], estimator.needs, estimator.name, workers)
+        if (
+            own.groups is not None
+            and own.handling.serial is not True
+            and not is_between_groups(own, query)
+        ):
+            own, query = given_the_group(own, query, own.groups + 1)
         renumbered = np.arange(query.dimensions)[None]  # the kernels prepare every column they get
         yield one, own.take(query.columns[0]), replace(query, columns=renumbered)
 

@@ -9,6 +9,7 @@ from scipy import ndimage
 from mutuality.arrays import Floats, Integers, Rows
 from mutuality.inference.conditioning import explaining_basis
 from mutuality.inference.functions import Functions, Tier, functions_of
+from mutuality.inference.nulls import TrialShuffles
 from mutuality.inference.setting import Setting
 from mutuality.kernels.series import autocorrelation
 from mutuality.models.cells import centred
@@ -53,10 +54,9 @@ def correlations_of(setting: Setting) -> Correlations:
     # A white side cannot drift, and a moving average would leak its future into the other.
     if setting.trials and all(_remembers(side, setting.trials) for side in (x, y)):
         x, y = (_without_drift(side, setting.trials) for side in (x, y))
-    by_row = np.ascontiguousarray(_whitened(y).T)
-    return Correlations(
-        _whitened(x), by_row, (x.tiers, y.tiers), freedom_left, setting.condition is not None
-    )
+    by_row = np.ascontiguousarray(whitened(y).T)
+    studentises = setting.condition is not None or isinstance(setting.null, TrialShuffles)
+    return Correlations(whitened(x), by_row, (x.tiers, y.tiers), freedom_left, studentises)
 
 
 def _remembers(functions: Functions, trials: list[Integers]) -> bool:
@@ -77,7 +77,7 @@ def _within(functions: Functions, cells: Integers) -> Functions:
     return functions._replace(values=centred(functions.values, cells))
 
 
-def _whitened(functions: Functions) -> Floats:
+def whitened(functions: Functions) -> Floats:
     """Each less what the earlier ones hold. The raw values form a set of their own."""
     values, is_raw = functions.values, functions.tiers == Tier.RAW
     count, n = values.shape

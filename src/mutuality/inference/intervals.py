@@ -10,10 +10,12 @@ from statistics import NormalDist
 from typing import TypeAlias
 
 import numpy as np
+from scipy import special
 
-from mutuality.arrays import Floats, Rows
+from mutuality.arrays import Floats, Integers, Rows
 from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
+from mutuality.data.groups import groups_on
 from mutuality.data.needs import Needs
 from mutuality.data.prepare import prepare
 from mutuality.data.refine import narrowed_to
@@ -25,6 +27,7 @@ from mutuality.parallel import Workers
 Measure: TypeAlias = Callable[[Dataset, Batch, Estimator, Workers], Pointwise]
 
 _SPLITS, _BLOCKS = 6, 16  # a series is dealt out in whole blocks
+_LEAST_GROUPS = 4
 
 # Fitted for coverage and width on the families that the default was designed on.
 _WEIGHT_OF_STDERR, _WEIGHT_OF_HALVES = 0.3, 1.1  # above 1 in all, since both are noisy
@@ -47,6 +50,8 @@ class Interval:
     def margins(self, level: float, value: float, stderr: float) -> tuple[float, float]:
         """Below and above, in nats."""
         z = NormalDist().inv_cdf((1 + level) / 2)
+        if self._groups is not None:
+            z = float(special.stdtrit(self._groups.max(), (1 + level) / 2))
         if (halves := self._halves) is None:
             return z * stderr, z * stderr
         # Two halves differ by twice the standard error of the whole.
@@ -70,6 +75,14 @@ class Interval:
         return bool(self.dataset.are_series(self.query)[0])
 
     @cached_property
+    def _groups(self) -> Integers | None:
+        """Of the query's rows, if there are enough to deal out."""
+        if self.dataset.groups is None:
+            return None
+        groups = groups_on(self.dataset, self.query.rows)
+        return groups if groups.max() + 1 >= _LEAST_GROUPS else None
+
+    @cached_property
     def _halves(self) -> Floats | None:
         """Their estimates as (split, half), or None if the estimator refuses so few rows."""
         if self.dataset.count(self.query.rows) < _BLOCKS or not self.query.dimensions:
@@ -80,7 +93,11 @@ class Interval:
                 n, rng = sample.n, np.random.default_rng(sample.seed)
                 rows = sample.rows if self._is_series else sample.rows[sample.canonical_rows()]
                 blocks = np.arange(n) * _BLOCKS // n if self._is_series else np.arange(n)
-                sides = [(rng.permutation(blocks[-1] + 1) % 2).take(blocks) for _ in range(_SPLITS)]
+                if self._groups is not None:
+                    rows, blocks = sample.rows, self._groups
+                sides = [
+                    (rng.permutation(blocks.max() + 1) % 2).take(blocks) for _ in range(_SPLITS)
+                ]
                 halves = [rows[side == half] for side in sides for half in (0, 1)]
                 found = workers.map(lambda half: self._on(half, workers.within()), halves, n * 1e-7)
             except ValueError:

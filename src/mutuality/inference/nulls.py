@@ -3,7 +3,11 @@
 import numpy as np
 
 from mutuality.arrays import Floats, Integers, Rows
-from mutuality.kernels.shuffles import permute, rotate
+from mutuality.data.clock import Clock
+from mutuality.kernels.shuffles import permute, rotate, swap_trials
+from mutuality.kernels.tallies import combine
+
+_ENOUGH_TRIALS = 8  # which have 40,320 orders
 
 
 class Permutations:
@@ -63,6 +67,36 @@ class Shifts:
         out = np.empty((len(shares), len(self._members)), np.uint32)
         rotate(self._members, bounds, (shares * np.diff(bounds)).astype(np.int64), out)
         return out
+
+
+class TrialShuffles:
+    """Pairs each trial with another at the same steps, which keeps the response that they share.
+
+    A few trials have too few orders, so those are also shifted, all by the same step.
+    """
+
+    def __init__(self, clock: Clock, strata: Integers, shifts: Shifts, seed: int) -> None:
+        """`clock` is by the sample's row."""
+        trials, steps = (combine([u], len(strata)) for u in (clock.trials, clock.positions))
+        self._grid = np.full((trials.max() + 1, steps.max() + 1), -1)
+        self._grid[trials, steps] = np.arange(len(strata))
+        self._strata, self._shifts, self._seed, self.trials = strata, shifts, seed, shifts.trials
+
+    def draw(self, resamples: range) -> Rows:
+        size = len(self.trials) + 1
+        return self.moved(
+            np.array([np.random.default_rng([self._seed, i]).random(size) for i in resamples])
+        )
+
+    def moved(self, draws: Floats, backwards: bool = False) -> Rows:
+        """From uniform numbers, as (resample, one more than there are trials)."""
+        partners = draws[:, 1 : len(self.trials) + 1].argsort(axis=1)
+        out = np.empty((len(draws), len(self._strata)), np.uint32)
+        swap_trials(self._grid, self._strata, partners, out)
+        if len(self.trials) < _ENOUGH_TRIALS:
+            shifted = self._shifts.shifted(draws[:, :1].repeat(len(self.trials), axis=1))
+            out = np.take_along_axis(shifted, out, axis=1)
+        return inverses(out) if backwards else out
 
 
 def inverses(orders: Rows) -> Rows:

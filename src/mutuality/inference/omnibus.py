@@ -13,7 +13,7 @@ from scipy import special
 from mutuality.arrays import Floats, Integers, Rows
 from mutuality.data.sample import Sample
 from mutuality.estimators import KSG
-from mutuality.inference.correlations import correlations_of
+from mutuality.inference.correlations import Correlations
 from mutuality.inference.functions import Tier
 from mutuality.inference.nulls import inverses
 from mutuality.inference.reestimation import Reestimation
@@ -52,9 +52,9 @@ class _Path(NamedTuple):
 
 
 class Omnibus:
-    def __init__(self, setting: Setting) -> None:
-        sample = setting.sample
-        self._correlations = correlations_of(setting)
+    def __init__(self, correlations: Correlations, setting: Setting | None) -> None:
+        """Without a `setting` the cases are groups, which have no fine components."""
+        self._correlations = correlations
         components = _STRAIGHT | _CURVED
         masks = {
             component: mask
@@ -63,30 +63,36 @@ class Omnibus:
         }
         self._masks = np.array(list(masks.values())).T
         weights = [_STRONGEST_RAW_PAIR, *map(components.__getitem__, masks)]
-        self.seconds = sample.n * (20 + len(self._masks) / 10) * 1e-9
-
-        # Fine components would take drift, or what a cell leaves of a condition, for dependence.
-        sides = sample.axes[:2]
-        is_pair = len(sample.x) == len(sample.y) == 1
-        is_table = is_pair and all(
-            column.levels and len(column.levels.counts) <= _FEW_LEVELS
-            for column in sample.joint[:2]
-        )
-        self._paths, self._neighbours = [], None
-        if setting.condition is None and not is_table and not setting.trials:
-            self._paths = [_path(sample, axes, setting.strata) for axes in sides]
-            weights.append(_CLOSENESS)
-            most_rows = FEW_ROWS_OF_PAIR if is_pair else _FEW_ROWS
-            if sample.n <= most_rows and min(path.reach for path in self._paths) >= KSG().k:
-                self._neighbours = Reestimation(sample, KSG())
-                self.seconds += self._neighbours.seconds
-                weights.append(_NEIGHBOURS)
+        self.seconds = len(correlations.y) * (20 + len(self._masks) / 10) * 1e-9
+        self._paths: list[_Path] = []
+        self._neighbours: Reestimation | None = None
+        if setting:
+            weights += self._add_fine_components(setting)
         share = _STRAIGHT_SHARE_BESIDE_FINE if self._paths else _STRAIGHT_SHARE
         straight, others = np.split(np.array(weights), [1 + len(_STRAIGHT)])
         self._weights = np.append(
             straight * share / straight.sum(),
             others * (1 - share) / others.sum(),
         )
+
+    def _add_fine_components(self, setting: Setting) -> list[float]:
+        """Returns their weights."""
+        sample = setting.sample
+        is_pair = len(sample.x) == len(sample.y) == 1
+        is_table = is_pair and all(
+            column.levels and len(column.levels.counts) <= _FEW_LEVELS
+            for column in sample.joint[:2]
+        )
+        # They would take drift, or what a cell leaves of a condition, for dependence.
+        if setting.condition is not None or is_table or setting.trials:
+            return []
+        self._paths = [_path(sample, axes, setting.strata) for axes in sample.axes[:2]]
+        most_rows = FEW_ROWS_OF_PAIR if is_pair else _FEW_ROWS
+        if sample.n > most_rows or min(path.reach for path in self._paths) < KSG().k:
+            return [_CLOSENESS]
+        self._neighbours = Reestimation(sample, KSG())
+        self.seconds += self._neighbours.seconds
+        return [_CLOSENESS, _NEIGHBOURS]
 
     def measure(self, orders: Rows) -> Floats:
         """As (resample, component), each like a χ² variable."""

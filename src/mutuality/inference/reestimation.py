@@ -20,7 +20,8 @@ class Reestimation:
         handling, clock = Handling(seed=sample.seed), None
         if sample.timing:
             handling = handling._replace(serial=True, theiler=int(sample.timing.window))
-            clock = Clock(sample.timing.times.astype(np.int64), np.zeros(sample.n, np.int64))
+            steps = sample.timing.times.astype(np.int64)
+            clock = Clock(steps, np.zeros(sample.n, np.int64), steps)
         self._dataset = dataset_of(sample.joint, handling, clock=clock)
         self._axes, self._estimator, self._workers = sample.axes, estimator, sample.workers
         is_pair = len(sample.joint) == 2 and not sample.timing

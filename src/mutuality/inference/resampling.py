@@ -9,7 +9,10 @@ from mutuality import limits
 from mutuality.arrays import Floats, Rows
 from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
+from mutuality.data.groups import is_between_groups
 from mutuality.estimators import Estimator
+from mutuality.inference.between import between_groups
+from mutuality.inference.correlations import correlations_of
 from mutuality.inference.omnibus import Omnibus
 from mutuality.inference.reestimation import Reestimation
 from mutuality.inference.setting import Setting, set_up
@@ -45,34 +48,46 @@ class Resampling:
     def __init__(
         self, dataset: Dataset, query: Batch, estimator: Estimator, workers: Workers
     ) -> None:
-        self.setting: Setting | None = None  # unless x or y is constant
-        self._statistic: Statistic | None = None  # unless the condition determines one, too
+        self.setting: Setting | None = None  # unless x or y is constant, or a trait of groups
+        self.null = "permutation"
+        self._statistic: Statistic | None = None  # unless the condition determines x or y
         self._measured: list[Floats] = []
-        self._done, self._workers, needs = 0, workers, estimator.needs
+        self._done, self._workers = 0, workers
         if not (query.x_size and query.y_size):
             return
+        with serial_blas:
+            if dataset.handling.serial is not True and is_between_groups(dataset, query):
+                correlations, permutations = between_groups(dataset, query, workers)
+                self.null, self._draw = "permutation of groups", permutations.draw
+                self._statistic, cases = Omnibus(correlations, None), len(correlations.y)
+            else:
+                self._set_up(dataset, query, estimator)
+                cases = dataset.count(query.rows)
+            if self._statistic:
+                as_they_are = np.arange(cases, dtype=np.uint32)[None]
+                self._measured.append(self._statistic.measure(as_they_are))
+
+    def _set_up(self, dataset: Dataset, query: Batch, estimator: Estimator) -> None:
+        needs = estimator.needs
         # The omnibus statistic regresses away what varies within a cell, so it affords larger ones.
         is_omnibus, n = needs.statistic == "omnibus", dataset.count(query.rows)
         cell_size = max(_SMALLEST_CELL, round(math.cbrt(n)) * is_omnibus)
-        with serial_blas:
-            self.setting = set_up(dataset, query, needs, cell_size, workers)
-            if (sample := self.setting.sample).x and sample.y:
-                if needs.reads == "numbers":
-                    sample.require_numbers(estimator.name)
-                self._statistic = (
-                    Omnibus(self.setting) if is_omnibus else Reestimation(sample, estimator)
-                )
-                self._measured.append(self._statistic.measure(np.arange(n, dtype=np.uint32)[None]))
-
-    @property
-    def null(self) -> str:
-        return self.setting.name if self.setting else "permutation"
+        self.setting = setting = set_up(dataset, query, needs, cell_size, self._workers)
+        self.null, self._draw = setting.name, setting.null.draw
+        if not ((sample := setting.sample).x and sample.y):
+            return
+        if needs.reads == "numbers":
+            sample.require_numbers(estimator.name)
+        if is_omnibus:
+            self._statistic = Omnibus(correlations_of(setting), setting)
+        else:
+            self._statistic = Reestimation(sample, estimator)
 
     def scores(self, most: int, enough: float = math.inf) -> Floats:
         """The data's own, then each resample's. It stops once over `enough` are as large."""
-        if not (self.setting and (statistic := self._statistic)):
+        if not (statistic := self._statistic):
             return np.zeros(1 + most)
-        step, draw = math.ceil(_SECONDS_PER_BATCH / statistic.seconds), self.setting.null.draw
+        step, draw = math.ceil(_SECONDS_PER_BATCH / statistic.seconds), self._draw
         with serial_blas:
             while True:
                 stop = most if enough == math.inf else min(max(2 * self._done, FIRST_STAGE), most)

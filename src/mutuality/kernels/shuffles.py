@@ -36,6 +36,24 @@ def rotate(members: Rows, bounds: Integers, shifts: Integers, out: Rows) -> None
                 out[resample, members[place]] = members[other - (other >= stop) * (stop - start)]
 
 
+@kernel
+def swap_trials(grid: Integers, strata: Integers, partners: Integers, out: Rows) -> None:
+    """The same, from each trial's entry in `partners` (resample, trial), at the same step.
+
+    `grid` has the rows by (trial, step), or -1. A partner with no row of that stratum there passes
+    on to its own partner, so that every row is still used once.
+    """
+    for resample in range(len(out)):
+        for trial in range(len(grid)):
+            for step in range(grid.shape[1]):
+                row, other = grid[trial, step], partners[resample, trial]
+                if row < 0:
+                    continue
+                while grid[other, step] < 0 or strata[grid[other, step]] != strata[row]:
+                    other = partners[resample, other]
+                out[resample, row] = grid[other, step]
+
+
 @inlined
 def scale_down(draw: np.uint64, limit: int) -> int:
     """A whole number below `limit`, from the upper half of a random one."""

@@ -1,0 +1,93 @@
+"""Notices a cycle that two series share, such as the day or the year."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mutuality.arrays import Codes, Floats, Integers
+from mutuality.data.dataset import Dataset
+from mutuality.data.detrending import Roles
+from mutuality.settings import listed
+
+_LEAST_CYCLES = 3
+_MOST_STEPS, _LEAST_STEPS = 2**17, 32
+_NEAR, _AROUND = 2, 8  # frequencies on either side: a peak's own, and those that it is held against
+_SHARP = 15.0  # times their median power
+_NOTICEABLE = 0.02  # of the variance
+_FINER = 64  # parts of a frequency
+_DAYS_IN_YEAR = 365.25
+
+
+def with_cycles_noted(dataset: Dataset, pairs: Sequence[Roles]) -> Dataset:
+    """From the first column of each side, in the first trial. A condition may be the cycle."""
+    clock = dataset.clock
+    assert clock
+    rows = slice(0, min(int(clock.trials.searchsorted(clock.trials[0], "right")), _MOST_STEPS))
+    steps = clock.steps[rows] - clock.steps[0]
+    if clock.uneven is not None or not _LEAST_STEPS <= len(steps) > steps[-1] / 2:
+        return dataset
+    firsts = {(min(u.x[0], u.y[0]), max(u.x[0], u.y[0])) for u in pairs if not u.given}
+    series = {c: _on_steps(dataset.codes[c, rows], steps) for pair in firsts for c in pair}
+    powers = {c: np.square(np.abs(np.fft.rfft(one))) for c, one in series.items()}
+    sharing: dict[int, dict[int, None]] = {}
+    for x, y in sorted(firsts):
+        if (series[x] != series[y]).any() and (
+            peak := _shared_peak(np.array([powers[x], powers[y]]))
+        ):
+            sharing.setdefault(peak, {}).update({x: None, y: None})
+    notes = [
+        _note([dataset.names[c] for c in own], _period(np.array([series[c] for c in own]), peak))
+        for peak, own in sharing.items()
+    ]
+    return replace(dataset, notes=(*dataset.notes, *notes)) if notes else dataset
+
+
+def _note(names: list[str], period: float) -> str:
+    return (
+        f"A cycle of {period:g} steps is shared by {listed(names)}, and links them by itself. To "
+        f"take it out, pass given=np.arange(n) % {period:g}, or each row's hour or day of the year."
+    )
+
+
+def _on_steps(codes: Codes, steps: Integers) -> Floats:
+    """Ranks around 0, which is also what a gap gets."""
+    series, is_present = np.zeros(steps[-1] + 1), codes >= 0
+    ranks = codes * is_present / (codes.max() + 2)
+    series[steps] = (ranks - ranks.sum() / max(is_present.sum(), 1)) * is_present
+    return series
+
+
+def _shared_peak(power: Floats) -> int | None:
+    """The frequency, in cycles over the series, at which both have a sharp peak of power."""
+    shares = (power / power.sum(axis=1, keepdims=True).clip(1e-300)).min(axis=0)
+    shares[:_LEAST_CYCLES] = 0
+    candidates = np.flatnonzero(shares >= _NOTICEABLE)
+    for peak in candidates[np.argsort(-shares[candidates])].tolist():
+        sides = (
+            power[:, max(peak - _AROUND, 1) : peak - _NEAR + 1],
+            power[:, peak + _NEAR : peak + _AROUND + 1],
+        )
+        around = np.max([np.median(side, axis=1) for side in sides if side.size], axis=0)
+        if (power[:, peak] > _SHARP * around).all():
+            return int(peak)
+    return None
+
+
+def _period(series: Floats, peak: int) -> float:
+    """In steps. A round one is taken if it stays in phase over the whole series."""
+    n = series.shape[1]
+    tapered, turns = series * np.hanning(n), -2j * math.pi * np.arange(n) / n
+    low, high = peak - 1.0, peak + 1.0
+    while high - low > 1 / _FINER**2:
+        tried = np.linspace(low, high, 5)
+        best = tried[
+            np.square(np.abs(tapered @ np.exp(np.outer(turns, tried)))).sum(axis=0).argmax()
+        ]
+        low, high = best - (high - low) / 4, best + (high - low) / 4
+    cycles = (low + high) / 2
+    for period in (_DAYS_IN_YEAR, *(round(n / cycles, digits) for digits in range(4))):
+        if abs(n / period - cycles) < 0.1:
+            return float(period)
+    return round(n / cycles, 5)

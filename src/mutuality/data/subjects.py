@@ -1,0 +1,96 @@
+"""Turns a query on grouped rows into queries on independent rows, which any estimator takes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mutuality.arrays import Floats, Integers
+from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
+from mutuality.data.deriving import derived, dithered, is_coarse
+from mutuality.data.groups import groups_on
+from mutuality.data.trends import less_means, levels_differ, stands_out
+from mutuality.data.variables import Variable
+from mutuality.kernels.bases import cosines
+from mutuality.parallel import Workers
+
+_DRAWS = 16
+_WAVES = 6
+
+
+def one_row_of_each(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
+    """Several draws of one row from each group (Hoffman et al., 2001), as a query each."""
+    rows, columns = dataset.rows(query.rows), query.columns[0].tolist()
+    groups = groups_on(dataset, rows)
+    sizes = np.bincount(groups)
+    count = min(_DRAWS, int(sizes.max()))
+    by_value = rows[np.lexsort((*dataset.codes[np.ix_(columns, rows)], groups))]
+    # Each group gives values from all over its range, in an order of its own.
+    rng = np.random.default_rng(dataset.handling.seed)
+    turns = rng.permuted(np.tile(np.arange(count), (len(sizes), 1)), axis=1).T
+    places = sizes.cumsum() - sizes + ((turns + 0.5) / count * sizes).astype(np.int64)
+    sources = by_value[places].repeat(len(columns), axis=0)
+    handling = dataset.handling._replace(serial=False, duplicates="keep", may_adjust=False)
+    facts = {"groups": None, "clock": None, "input_rows": None, "handling": handling}
+    drawn = dataset.moved(columns * count, sources, **facts)
+    return drawn, Batch(np.arange(len(sources)).reshape(count, -1), query.x_size, query.y_size)
+
+
+def within_groups(dataset: Dataset, query: Batch, takes_labels: bool) -> tuple[Dataset, Batch]:
+    """On the query's rows, with the groups' levels subtracted, which is quick.
+
+    Where that would leave some of their differences, or bend a relation, the group is given.
+    """
+    rows, columns = dataset.rows(query.rows), query.columns[0].tolist()
+    groups, places = groups_on(dataset, rows), list(range(len(columns)))
+    handling = dataset.handling._replace(serial=False)
+    own = replace(dataset.on_rows(columns, rows), groups=None, clock=None, handling=handling)
+    values = [own.values(place, None) for place in places]
+    values = [one / np.abs(one).max() for one in values]
+    x, y, given = query.by_role(places)
+    has_levels = [own.is_category[p] or levels_differ(values[p], groups) for p in places]
+    is_kept = [has_levels[p] and (own.is_category[p] or is_coarse(values[p])) for p in places]
+    centred = [p for p in places if has_levels[p] and not is_kept[p]]
+    if takes_labels:
+        sizes = (np.sqrt(np.abs(less_means(one, groups))) for one in values)
+        differs = [
+            kept or levels_differ(one, groups) for kept, one in zip(is_kept, sizes, strict=True)
+        ]
+        is_needed = all(any(differs[p] for p in side) for side in (x, y)) or bool(given and centred)
+        if is_needed or any(
+            _bends(values[p], values[q], groups) for p in centred for q in (y if p in x else x)
+        ):
+            return given_the_group(own, Batch.of(x, y, given), groups)
+    if not centred:
+        return own, Batch.of(x, y, given)
+    counts = np.bincount(groups)[groups]
+    variables = [
+        Variable("x", None, name, values[p], bool(own.is_category[p]))
+        for p, name in enumerate(own.names)
+    ]
+    for p in centred:
+        residuals = less_means(dithered(values[p], handling.seed), groups)
+        variables[p] = variables[p]._replace(
+            values=residuals * np.sqrt(counts / (counts - 1).clip(1))
+        )
+    return Dataset.of(variables, handling, Workers(1)), Batch.of(x, y, given)
+
+
+def given_the_group(dataset: Dataset, query: Batch, groups: Integers) -> tuple[Dataset, Batch]:
+    label = Variable("given", None, "the group", groups.astype(np.float64), True)
+    columns = np.append(query.columns[0], len(dataset.names))[None]
+    return derived(dataset, [label]), replace(query, columns=columns)
+
+
+def _bends(x: Floats, y: Floats, groups: Integers) -> bool:
+    """Whether, within groups, curves of x tell more about y than a line does."""
+    ranks = np.sort(x).searchsorted(x) / len(x)
+    functions = np.array(
+        [less_means(u, groups) for u in (x, *cosines(ranks, range(1, _WAVES + 1)))]
+    )
+    y, freedom = less_means(y, groups), len(y) - groups.max() - len(functions) - 1
+    line, curve = (
+        np.square(y - np.linalg.lstsq(u @ u.T, u @ y)[0] @ u).sum()
+        for u in (functions[:1], functions)
+    )
+    return stands_out((line - curve) * freedom / max(curve, 1e-300), _WAVES, freedom)

@@ -1,0 +1,239 @@
+"""What one column does over time: the course that it is expected to take, and whether it wanders.
+
+Long series are judged on the means of blocks, which keep their slow part and lose their noise.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import legendre
+from scipy import special
+
+from mutuality.arrays import Floats, Integers
+from mutuality.data.clock import Clock
+from mutuality.kernels.series import autocorrelation
+from mutuality.kernels.tallies import combine
+
+LEVELS, TREND, RESPONSE = "each group's own level", "a trend", "the response that the trials share"
+
+_LEVEL = 0.001  # of each test for a part of the course
+_MOST_BLOCKS, _MOST_LAGS = 256, 4  # of a trial, and of the regression on them
+_LEAST_STEPS = 12  # of a trial, to see its memory
+_DEGREE, _FASTER = 5, 13  # of a trend, and of the slow swings from which it must stand out
+_ROWS_PER_DEGREE = 20
+_NOTHING = 1e-9  # of a variance
+
+# Without a pull to its course, the t of Dickey and Fuller lies around -√(1.9 + 2.3 · terms)
+# for one trial, and √trials times as far for several. One in a hundred lies 2.1 further.
+_T_OF_LEVEL, _T_PER_TERM, _T_MARGIN = 1.9, 2.3, 2.1
+
+
+class Course(NamedTuple):
+    residuals: Floats
+    parts: tuple[str, ...]
+
+
+class _Memory(NamedTuple):
+    """From the regression of each change on the value and the changes before it."""
+
+    t: float  # of the pull back to zero
+    long_run: float  # n times the variance of a mean of n values
+
+
+class Blocks:
+    """Means of consecutive rows, within trials."""
+
+    def __init__(self, clock: Clock) -> None:
+        trials = combine([clock.trials], len(clock.trials))
+        size = -(-clock.trial_length // _MOST_BLOCKS)
+        places = np.arange(len(trials)) - trials.searchsorted(trials) if trials[-1] else None
+        self._starts = (
+            np.arange(0, len(trials), size)
+            if places is None
+            else np.flatnonzero(places % size == 0)
+        )
+        self._sizes = np.diff(self._starts, append=len(trials))
+        self.trials, self.count = trials[self._starts], int(trials[-1]) + 1
+        self.times, self.length = self.means(times_of(clock)), len(self._starts) // self.count
+
+    def means(self, values: Floats) -> Floats:
+        return np.asarray(np.add.reduceat(values, self._starts, axis=-1) / self._sizes)
+
+    @property
+    def highest_degree(self) -> int:
+        """Several trials get a line each, since a curve that they share is a response."""
+        if self.length < _LEAST_STEPS:
+            return 0
+        return 1 if self.count > 1 else min(self.length // _LEAST_STEPS, _DEGREE)
+
+    def less_trend(self, means: Floats, degree: int) -> Floats:
+        return less_polynomials(means, self.times, self.trials, degree)
+
+    def memory(self, residuals: Floats, terms: int) -> _Memory:
+        """`terms` were fitted to each trial, which makes a short one seem to forget sooner."""
+        lags = min(self.length // _LEAST_STEPS, _MOST_LAGS)
+        rows = 1 + lags + np.flatnonzero(self.trials[1 + lags :] == self.trials[: -1 - lags])
+        earlier = residuals[rows - np.arange(lags + 2)[:, None]]
+        changes = earlier[:-1] - earlier[1:]
+        inputs = np.vstack([earlier[1], changes[1:]])
+        inverse = np.linalg.pinv(inputs @ inputs.T, hermitian=True)
+        weights = inverse @ (inputs @ changes[0])
+        noise = np.square(changes[0] - weights @ inputs).sum() / max(len(rows) - lags - 1, 1)
+        if not noise > _NOTHING * np.square(residuals).mean():  # it follows an exact rule
+            return _Memory(-math.inf, float(np.square(residuals).mean()))
+        pull = -weights[0] - terms * (2 + weights[0]) / self.length
+        t = weights[0] / math.sqrt(noise * inverse[0, 0] or math.inf)
+        return _Memory(t, noise / max(pull, 1 / self.length) ** 2)
+
+    def is_stationary(self, residuals: Floats, degree: int, others: int = 0) -> bool:
+        """Around a trend of that degree, and so many `others` that were fitted to all trials."""
+        usual = self.count * (_T_OF_LEVEL + _T_PER_TERM * degree) + _T_PER_TERM * others
+        return self.memory(residuals, 0).t < -math.sqrt(usual) - _T_MARGIN
+
+
+def times_of(clock: Clock) -> Floats:
+    return clock.positions.astype(np.float64) if clock.uneven is None else clock.uneven
+
+
+def less_means(values: Floats, labels: Integers) -> Floats:
+    return np.asarray(values - (np.bincount(labels, values) / np.bincount(labels).clip(1))[labels])
+
+
+def less_polynomials(values: Floats, times: Floats, trials: Integers, degree: int) -> Floats:
+    """Less one for each trial."""
+    if degree > 1:
+        basis = _polynomials(times, degree)
+        return np.asarray(values - basis @ (values @ basis))
+    values = less_means(values, trials)
+    if not degree:
+        return values
+    times = less_means(times, trials)
+    slopes = np.bincount(trials, times * values) / np.bincount(trials, times**2).clip(1e-300)
+    return np.asarray(values - slopes[trials] * times)
+
+
+def course_of(values: Floats, clock: Clock, blocks: Blocks) -> Course:
+    """Less its trend, its trials' levels and their shared response, where those beat chance."""
+    trials, parts = combine([clock.trials], len(values)), list[str]()
+    if (own := _less_response(values, clock)) is not None:
+        values, parts = own, [RESPONSE]
+    if (degree := _degree_of_trend(blocks.means(values), blocks)) is not None:
+        values = less_polynomials(values, times_of(clock), trials, degree)
+        parts.append(TREND if degree else LEVELS)
+    return Course(values, tuple(parts))
+
+
+def wanders(values: Floats, clock: Clock, blocks: Blocks) -> bool:
+    """Whether no trend is in sight to which it keeps returning (Dickey and Fuller, 1979)."""
+    if blocks.length < _LEAST_STEPS:
+        return False
+    own = _less_response(values, clock)
+    means = blocks.means(values if own is None else own)
+    for degree in sorted({0, 1, blocks.highest_degree}):
+        residuals = blocks.less_trend(means, degree)
+        if is_negligible(residuals, means) or blocks.is_stationary(residuals, degree):
+            return False
+    return True
+
+
+def follows(values: Floats, others: Floats, blocks: Blocks) -> bool:
+    """Whether it keeps returning to a function of `others` (Engle and Granger, 1987).
+
+    They are (function, row). A trend that both have does not count.
+    """
+    degree = blocks.highest_degree
+    means = blocks.less_trend(blocks.means(values), degree)
+    inputs = np.array([blocks.less_trend(one, degree) for one in blocks.means(others)])
+    weights, _, rank, _ = np.linalg.lstsq(inputs.T, means)
+    if is_negligible(residuals := means - weights @ inputs, means):
+        return True
+    explained = np.square(weights @ inputs).sum() / blocks.memory(residuals, degree + 1).long_run
+    is_linked = stands_out(explained, rank, len(means) / _LEAST_STEPS)
+    return is_linked and blocks.is_stationary(residuals, degree, rank)
+
+
+def levels_differ(values: Floats, groups: Integers) -> bool:
+    """For rows in no order, by the analysis of variance."""
+    count, within = groups.max() + 1, np.square(less_means(values, groups)).sum()
+    between, freedom = values.var() * len(values) - within, len(values) - count
+    return stands_out(between * freedom / max(within, 1e-300), count - 1, freedom)
+
+
+def is_curve_and_noise(values: Floats) -> bool:
+    """Whether the rows scatter independently around a smooth curve, as in a sorted table."""
+    degree = min(len(values) // _ROWS_PER_DEGREE, _FASTER)
+    basis = _even_polynomials(len(values), degree)
+    residuals = values - basis @ (values @ basis)
+    is_white = autocorrelation(residuals, 1) < 3 / math.sqrt(len(values))
+    return is_white or residuals.var() < 1e-6 * values.var()
+
+
+def is_negligible(residuals: Floats, values: Floats) -> bool:
+    return bool(residuals.var() <= _NOTHING * values.var())
+
+
+def _degree_of_trend(means: Floats, blocks: Blocks) -> int | None:
+    """The highest whose term stands out from the slow swings of the rest. A level has degree 0."""
+    highest, count = blocks.highest_degree, blocks.count
+    if blocks.length < 2:
+        return None
+    if count > 1:
+        residuals = [blocks.less_trend(means, degree) for degree in range(highest + 1)]
+        squares = [means.var() * len(means), *(np.square(one).sum() for one in residuals)]
+        for degree in range(highest, -1, -1):
+            swings = blocks.memory(residuals[degree], degree + 1).long_run or 1e-300
+            gain = (squares[degree] - squares[degree + 1]) / swings
+            if stands_out(gain, count - (not degree), len(means) / _MOST_LAGS):
+                return degree
+        return None
+    if not highest:
+        return None
+    basis = _polynomials(blocks.times, min(_FASTER, len(means) // 2))
+    terms = means @ basis
+    residuals = means - basis[:, : highest + 1] @ terms[: highest + 1]
+    swings = max(
+        blocks.memory(residuals, highest + 1).long_run, np.square(terms[highest + 1 :]).mean()
+    )
+    found = [
+        d for d in range(1, highest + 1) if stands_out(terms[d] ** 2 / (swings or 1e-300), 1, 30)
+    ]
+    # Terms that fall just short would still be shared, so a curve takes them all.
+    return None if not found else 1 if found == [1] else highest
+
+
+def _less_response(values: Floats, clock: Clock) -> Floats | None:
+    """Less the mean of all trials at each step, if that varies by more than chance."""
+    if clock.trials[0] == clock.trials[-1]:
+        return None
+    trials, positions = (combine([u], len(values)) for u in (clock.trials, clock.positions))
+    sizes, own = np.bincount(positions)[positions], less_means(values, trials)
+    memory = autocorrelation(less_means(own, positions), 1)
+    # A smooth response hides from the changes, and smooth noise would pass for one in the values.
+    rows = 1 + np.flatnonzero((trials[1:] == trials[:-1]) & (sizes[1:] > 1))
+    if len(rows) < _LEAST_STEPS or not levels_differ(
+        own[rows] - memory * own[rows - 1], combine([positions[rows]], len(rows))
+    ):
+        return None
+    residuals = less_means(own, positions) * np.sqrt(sizes / (sizes - 1).clip(1))
+    return np.asarray(np.where(sizes > 1, residuals, own) + (values - own))
+
+
+def stands_out(squares: float, terms: int, freedom: float) -> bool:
+    return bool(
+        terms > 0
+        and freedom > 0
+        and special.fdtrc(terms, freedom, max(squares, 0) / terms) < _LEVEL
+    )
+
+
+def _polynomials(times: Floats, degree: int) -> Floats:
+    """Orthonormal, as (row, degree)."""
+    scaled = 2 * (times - times.min()) / (np.ptp(times) or 1) - 1
+    return np.asarray(np.linalg.qr(legendre.legvander(scaled, degree))[0])
+
+
+@lru_cache(maxsize=1)
+def _even_polynomials(n: int, degree: int) -> Floats:
+    return _polynomials(np.arange(n, dtype=np.float64), degree)
