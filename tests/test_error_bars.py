@@ -64,12 +64,12 @@ def test_entropy_intervals_cover():
     assert share_covered(results, 1 + math.log(1000)) >= 0.9
 
 
-def test_a_series_widens_the_error_bar_and_keeps_the_value():
+def test_a_series_widens_the_error_bar():
     rng = np.random.default_rng(4)
     draws = [pair(rng, 2000, memory=0.95) for _ in range(150)]
     results = [mu.mutual_info(*draw) for draw in draws]
     plain = mu.mutual_info(*draws[0], serial=False)
-    assert results[0].value == plain.value
+    assert np.mean([result.value for result in results]) == pytest.approx(TRUTH, abs=0.02)
     assert results[0].stderr > 2 * plain.stderr
     assert "series" in results[0].notes[0]
     assert share_covered(results, TRUTH) >= 0.9

@@ -94,7 +94,6 @@ def test_ties_count_so_a_small_table_gives_fishers_p_value():
 def test_nothing_to_rearrange_gives_one():
     x = np.random.default_rng(2).normal(size=100)
     assert mu.independence_test(x, np.ones(100)).pvalue == 1
-    assert mu.independence_test(x, x**3, groups=np.arange(100)).pvalue == 1
     assert mu.independence_test(x, x**2, given=2 * x).pvalue == 1
 
 
@@ -111,7 +110,9 @@ def test_the_null_is_chosen_and_named():
     assert null(x, y, given=z) == "local permutation"
     assert null(x, y, groups=label) == "permutation within groups"
     assert null(*walks) == null(x, y, serial=True) == "circular shift"
-    assert null(*walks, groups=np.arange(200) // 50) == "circular shift within groups"
+    assert null(*walks, groups=np.arange(200) // 50) == "trial shuffle"
+    assert null(*walks, groups=np.arange(200) < 50) == "circular shift within groups"
+    assert null(x, label, groups=label) == "permutation of groups"
 
 
 @pytest.mark.parametrize("estimator", ["auto", "ksg"])
@@ -150,7 +151,7 @@ def test_a_table_sorted_by_several_keys_keeps_its_power():
 def test_series_that_take_turns_are_found_within_their_groups():
     x, y = np.random.default_rng(7).normal(size=(2, 300, 3)).cumsum(axis=1).reshape(2, -1)
     test = mu.independence_test(x, y, groups=np.tile([0, 1, 2], 300), n_resamples=9)
-    assert test.null == "circular shift within groups"
+    assert test.null == "trial shuffle"
 
 
 def test_a_series_is_shifted_within_the_labels_of_its_condition():

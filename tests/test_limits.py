@@ -38,7 +38,9 @@ PAST_A_LIMIT = {
     "a lag": lambda: mu.transfer_entropy(X, X, lag=10**30),
     "a window": lambda: mu.transfer_entropy(X, X, theiler=10**400),
     "history": lambda: mu.active_information_storage(X, history=10**12),
-    "history of many columns": lambda: mu.transfer_entropy(huge(100, 3000), X, source_history=5000),
+    "history of many columns": lambda: mu.transfer_entropy(
+        dict(enumerate(huge(100, 3000).T)), X, source_history=5000
+    ),
     "history of a condition": lambda: mu.transfer_entropy(X, X, lag=10**11, given=X),
 }
 

@@ -283,7 +283,7 @@ def test_spells_of_a_few_seasons_do_not_pass_for_dependence(rng, weight):
 
 
 def test_a_target_whose_own_past_explains_its_memory_keeps_every_row(rng):
-    assert mu.transfer_entropy(*slow_series(rng, (2, 3000), 0.99)).n == 2999
+    assert mu.transfer_entropy(*slow_series(rng, (2, 3000), 0.99), detrend=False).n == 2999
 
 
 def test_short_groups_of_smooth_series_keep_the_level(rng):

@@ -95,7 +95,8 @@ def lagged_mutual_info(
         recording = read_recording(arguments, time, groups, handling, threads)
         sides = recording.of("x"), recording.of("y"), recording.of("given")
         # Against itself, a series is asked for its memory, of which a trend is a part.
-        is_itself = np.array_equal(*(recording.dataset.codes[list(side)] for side in sides[:2]))
+        of_x, of_y = (recording.dataset.codes[list(side)] for side in sides[:2])
+        is_itself = np.array_equal(of_x, of_y)
         detrend = False if is_itself and detrend == "auto" else detrend
         dataset, (roles,) = steadied(recording.dataset, [sides], detrend, method)
         condition = list(zip(roles.given, _given_lags(recording, given_lag), strict=True))

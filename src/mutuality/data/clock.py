@@ -50,7 +50,7 @@ class Clock(NamedTuple):
     def has_equal_trials(self) -> bool:
         """Whether there are several, which cover about the same steps."""
         count = self.trial_count
-        return count > 1 and len(self.steps) >= _FILLED * count * (np.ptp(self.positions) + 1)
+        return count > 1 and len(self.steps) >= _FILLED * count * int(np.ptp(self.positions) + 1)
 
     def take(self, rows: Integers | Flags | slice) -> "Clock":
         uneven = None if self.uneven is None else self.uneven[rows]

@@ -90,4 +90,4 @@ def _period(series: Floats, peak: int) -> float:
     for period in (_DAYS_IN_YEAR, *(round(n / cycles, digits) for digits in range(4))):
         if abs(n / period - cycles) < 0.1:
             return float(period)
-    return round(n / cycles, 5)
+    return float(round(n / cycles, 5))

@@ -74,7 +74,7 @@ class _Column:
     def scaled(self) -> Floats:
         """Its numbers where changes add up, with a unit that is safe to square."""
         if self.is_label:
-            return 1.0 * (self.own == np.bincount(self.own.astype(np.int64)).argmax())
+            return np.asarray(self.own == np.bincount(self.own.astype(np.int64)).argmax(), float)
         own = np.log(self.own) if self.is_compound else self.own / np.abs(self.own).max()
         return np.asarray(own - own.mean())
 
@@ -185,9 +185,8 @@ class Detrender:
             context.add(TREND)
         if self._clock.uneven is not None and any(self._column(c).wanders for c in forms):
             context.add("the time between rows")
-        return Roles(
-            *sides, tuple(dict.fromkeys(p for part in sorted(context) for p in self._context(part)))
-        )
+        places = (place for part in sorted(context) for place in self._context(part))
+        return Roles(sides[0], sides[1], sides[2], tuple(dict.fromkeys(places)))
 
     def dataset(self) -> Dataset:
         """With the old columns in their places."""
@@ -229,7 +228,8 @@ class Detrender:
         if not (form and form.steps):
             return column
         name = self._dataset.names[column]
-        self._names_by_note.setdefault(f"In {{}}, {_and(form.steps)}.", {})[name] = None
+        note = f"In {{}}, {_and(form.steps)}."
+        self._names_by_note.setdefault(note, {})[name] = None
         return self._add((column, form.steps), name, form.values, False)
 
     def _context(self, part: str) -> list[int]:
@@ -256,7 +256,7 @@ def _is_changed(column: _Column) -> bool:
 
 
 def _change_together(columns: list[_Column]) -> bool:
-    """Whether they are repeated over the same runs of rows, so that their changes would coincide."""
+    """Whether they stay put over the same runs of rows, so that their changes would coincide."""
     stays = np.array([one.changes.values == 0 for one in columns])
     return len(columns) > 1 and stays.mean() > 0.4 and bool((stays == stays[0]).all())
 

@@ -180,10 +180,10 @@ def _degree_of_trend(means: Floats, blocks: Blocks) -> int | None:
     if blocks.length < 2:
         return None
     if count > 1:
-        residuals = [blocks.less_trend(means, degree) for degree in range(highest + 1)]
-        squares = [means.var() * len(means), *(np.square(one).sum() for one in residuals)]
+        by_degree = [blocks.less_trend(means, degree) for degree in range(highest + 1)]
+        squares = [means.var() * len(means), *(np.square(one).sum() for one in by_degree)]
         for degree in range(highest, -1, -1):
-            swings = blocks.memory(residuals[degree], degree + 1).long_run or 1e-300
+            swings = blocks.memory(by_degree[degree], degree + 1).long_run or 1e-300
             gain = (squares[degree] - squares[degree + 1]) / swings
             if stands_out(gain, count - (not degree), len(means) / _MOST_LAGS):
                 return degree
