@@ -132,7 +132,7 @@ def _remembers(codes: Integers, groups: Integers, doubt: float = 1) -> bool:
     ranks = less_means(codes.astype(np.float64), groups)
     expected = -np.count_nonzero(np.diff(groups)) / len(codes)  # from taking out the means
     found = (autocorrelation(u, 1) for u in (ranks, less_means(np.abs(ranks), groups)))
-    return bool(ranks.any()) and max(found) - expected > doubt * _MEMORY / math.sqrt(len(codes))
+    return bool(ranks.any() and max(found) - expected > doubt * _MEMORY / math.sqrt(len(codes)))
 
 
 def _tells_time(values: Floats, times: Floats, groups: Integers) -> bool:
