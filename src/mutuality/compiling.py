@@ -30,6 +30,7 @@ def _jobs() -> Iterator[Callable[[], object]]:
     yield partial(mu.mutual_info, x > 0, y > 0)
     yield partial(mu.mutual_info, x > 0, y > 0, given=z)
     yield partial(mu.entropy, x.round(1))
+    yield partial(mu.mutual_info, *np.indices((3, 3)).reshape(2, -1))
     yield partial(mu.mutual_info, x.repeat(2), y.repeat(2))
     yield partial(mu.pairwise, np.c_[x, y, z.round(1)], test=True, progress=False)
     yield lambda: mu.pairwise(sparse.csc_array(np.c_[x, y].clip(0)), progress=False).to_dict()

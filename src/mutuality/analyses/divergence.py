@@ -105,7 +105,7 @@ def _log_ratios(pool: Dataset, query: Batch, method: Estimator, workers: Workers
     of_p = rows[pool.codes[query.columns[0, -1], rows] == 0] if query.y_size else rows
     _require_rows("p or q", min(len(of_p), len(rows) - len(of_p)), method)
     if not query.x_size:  # both are the same constant
-        return Pointwise.of(Finding(np.zeros(len(of_p)), method.name), of_p)
+        return Pointwise.of(Finding(np.zeros(len(of_p)), method.name), of_p)._replace(stderr=0.0)
     with serial_blas:
         return Pointwise.of(
             method.local_divergence(prepare(pool, query, method.needs, workers)), of_p

@@ -38,8 +38,9 @@ def entropy(
 ) -> Estimate:
     """Estimate the entropy of `x`: Shannon's for labels, and differential for numbers.
 
-    A rounded value stands for its rounding interval, so consecutive integers give their Shannon
-    entropy too. Dates count in seconds. With `given` it is what remains once that is known.
+    By default, numbers that keep to 20 values or fewer count as labels. In others a rounded value
+    stands for its rounding interval, so consecutive integers give their Shannon entropy too.
+    Dates count in seconds. With `given` it is what remains once that is known.
     The keywords are those of `mutual_info`.
 
     Examples:

@@ -10,7 +10,7 @@ from mutuality import limits
 from mutuality.data.annotated import is_annotated, measurements
 from mutuality.data.numerals import LARGEST_EXACT_INTEGER
 from mutuality.data.packed import Packed, is_sparse, packed_columns
-from mutuality.data.text import Label
+from mutuality.data.text import Label, Ranked
 from mutuality.data.values import is_missing
 
 Columns: TypeAlias = list[tuple[object, Any]]  # each column's name, number or None, and its cells
@@ -151,6 +151,7 @@ def _frame_columns(data: Any) -> Columns:
         if isinstance(dtype, (nw.Categorical, nw.Enum)):
             labels = series.to_list()
             texts = {label: Label(label) for label in set(labels) if not is_missing(label)}
+            texts |= _ranked(series)
             cells = np.fromiter(map(texts.get, labels), object, len(labels))
         elif isinstance(dtype, nw.Datetime) and dtype.time_zone:
             cells = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
@@ -160,3 +161,19 @@ def _frame_columns(data: Any) -> Columns:
             cells = series.to_numpy()
         columns.append((None if series.name == "" else series.name, cells))
     return columns
+
+
+def _ranked(series: Any) -> dict[Any, Ranked]:
+    """The categories of a narwhals series, if they have an order."""
+    import narwhals as nw  # noqa: PLC0415
+
+    if isinstance(series.dtype, nw.Enum):
+        categories = series.dtype.categories
+    elif not series.implementation.is_polars() and nw.is_ordered_categorical(series):
+        categories = series.to_arrow().dictionary.to_pylist()
+    else:  # a polars Categorical has only the order in which its labels appeared
+        return {}
+    labels = {label: Ranked(label) for label in categories}
+    for rank, label in enumerate(labels.values()):
+        label.rank = rank
+    return labels

@@ -25,6 +25,7 @@ def reduced(
     if max(len(x), len(y)) + len(given) < 2:
         return dataset, sides
     free = _free(dataset, given, [], rows)
+    merges = needs.reads in ("both", "labels")
     kept: list[list[int]] = []
     merged: list[Variable] = []
     for side, known in ((x, free if y else []), (y, free), (given, [])):
@@ -34,7 +35,7 @@ def reduced(
         if not needs.is_linear and len(own) + len(known) > 1 and own:
             repeats = recodings(dataset, own, known, rows)
         own, new = [column for column in own if column not in repeats], []
-        for block, labels in dummy_blocks(dataset, side, rows) if needs.reads != "numbers" else ():
+        for block, labels in dummy_blocks(dataset, side, rows) if merges else ():
             if set(block) & set(own):
                 own = [column for column in own if column not in block]
                 combinations -= set(block)

@@ -29,6 +29,12 @@ class Label(str):
     __slots__ = ()
 
 
+class Ranked(Label):
+    """The label of an ordered category."""
+
+    rank: int
+
+
 class UnclearError(ValueError):
     """A column can be read in several ways. Each of `flags` would settle it for a file."""
 

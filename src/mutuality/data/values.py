@@ -13,7 +13,7 @@ import numpy as np
 from mutuality.arrays import Floats
 from mutuality.data.dates import is_date
 from mutuality.data.numerals import LARGEST_EXACT_INTEGER
-from mutuality.data.text import MAY_BE_MEASURED, Hints, Label, UnclearError, read_text
+from mutuality.data.text import MAY_BE_MEASURED, Hints, Label, Ranked, UnclearError, read_text
 
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 
@@ -69,6 +69,8 @@ def _objects_as_floats(
         codes = _numbers(numbers)
     elif distinct and not is_category and all(isinstance(cell, _TIMES) for cell in distinct):
         codes = _seconds(distinct, label)
+    elif distinct and not is_category and all(isinstance(cell, Ranked) for cell in distinct):
+        codes = np.argsort(np.argsort([cell.rank for cell in distinct])).astype(np.float64)
     elif distinct and not is_category and all(map(_is_open_text, distinct)):
         codes = _measured_in_text(distinct, cells, label, [] if notes is None else notes)
     is_category = codes is None

@@ -16,6 +16,7 @@ from mutuality.data.prepare import prepare
 from mutuality.data.refine import narrowed_to, need_refining, refine
 from mutuality.data.sample import Sample
 from mutuality.data.subjects import one_row_of_each, within_groups
+from mutuality.engine.bounds import bounded, least_stderr
 from mutuality.estimators import Estimator
 from mutuality.estimators.finding import Finding, Findings, as_finding
 from mutuality.kernels.averages import average
@@ -44,7 +45,7 @@ class Pointwise(NamedTuple):
     findings: Findings
     rows: Rows | Integers
     bounds: Integers
-    stderr: float | None = None  # if a shortcut gave it
+    stderr: float | None = None  # if a shortcut gave it, or there is none
 
     @classmethod
     def of(cls, finding: Finding, rows: Rows | Integers) -> "Pointwise":
@@ -59,6 +60,8 @@ class Pointwise(NamedTuple):
         )
         if self.stderr is not None:
             out[1] = self.stderr
+        elif estimator.needs.is_bounded:
+            np.maximum(out[1], least_stderr(self.bounds[1:] - self.bounds[:-1]), out=out[1])
         if groups is not None and (count := np.count_nonzero(np.bincount(groups[self.rows]))) > 1:
             sums = np.bincount(groups[self.rows], found.local - out[0, 0]) / len(self.rows)
             variance = (sums @ sums) * count / (count - 1) + found.noise[0] ** 2
@@ -74,10 +77,16 @@ def information(
         return _nothing(dataset, batch, estimator)
     if dataset.groups is not None and dataset.handling.serial is not True:
         return _in_groups(dataset, batch, estimator, workers)
-    if len(batch) == 1 and (found := _by_shortcut(dataset, batch, estimator, workers)):
-        return found
-    sample = _sample_for(dataset, batch, estimator, workers)
-    return Pointwise(estimator.find(sample), sample.rows, sample.bounds)
+    found = _by_shortcut(dataset, batch, estimator, workers) if len(batch) == 1 else None
+    if not found:
+        sample = _sample_for(dataset, batch, estimator, workers)
+        found = Pointwise(estimator.find(sample), sample.rows, sample.bounds)
+    if estimator.needs.is_bounded:
+        values, stderr = found.averaged(np.zeros(len(batch), np.bool_), estimator)
+        sizes = found.bounds[1:] - found.bounds[:-1]
+        if (shifts := bounded(dataset, batch, values, stderr, sizes) - values).any():
+            found.findings.local[:] += shifts.repeat(sizes)
+    return found
 
 
 def _in_groups(dataset: Dataset, query: Batch, estimator: Estimator, workers: Workers) -> Pointwise:
@@ -157,7 +166,7 @@ def entropy(dataset: Dataset, query: Batch, estimator: Estimator, workers: Worke
 def _nothing(dataset: Dataset, query: Batch, estimator: Estimator) -> Pointwise:
     """A constant tells exactly nothing."""
     rows = dataset.rows(query.rows)
-    return Pointwise.of(Finding(np.zeros(len(rows)), estimator.name), rows)
+    return Pointwise.of(Finding(np.zeros(len(rows)), estimator.name), rows)._replace(stderr=0.0)
 
 
 def blank_answers(count: int) -> Answers:
@@ -183,6 +192,10 @@ def estimate(
         is_open = ~stand(found, dataset, batch[ready], estimator)
         for name in ("value", "stderr", "n", "lower_bound"):
             answers[name][ready[~is_open]] = getattr(found, name)[~is_open]
+        if estimator.needs.is_bounded:
+            done = ready[~is_open]
+            facts = (answers[name][done] for name in ("value", "stderr", "n"))
+            answers["value"][done] = bounded(dataset, batch[done], *facts)
         tick(len(ready) - int(is_open.sum()))
     ready = ready[is_open & (batch.dimensions <= 2)]  # a condition may have a twin to remove
     for queries in _alike(dataset, batch, ready):

@@ -42,7 +42,7 @@ def describe(
         if queries.x_size == queries.y_size == 1:
             pairs, allowed = queries.columns[:, :2].copy(), _allowed(own, queries)
             smaller, is_plug_in = np.empty(len(pairs)), _is_plug_in(estimator)
-            pair_entropies(own.codes, own.is_category, pairs, allowed, is_plug_in, smaller)
+            pair_entropies(own.codes, own.is_category, pairs, allowed, is_plug_in, 1.0, smaller)
             found["ceiling"][places] = smaller
             if with_trend:
                 found["trend"][places] = _trends(own, pairs, allowed, queries.columns[0, 2:])
@@ -67,9 +67,9 @@ def ceiling(dataset: Dataset, query: Batch, estimator: Estimator) -> float:
     def entropy(side: list[int]) -> float:
         codes = [dataset.codes[column, rows].astype(np.int64) for column in side]
         for column, own in zip(side, codes, strict=True):
-            if np.isinf(entropy_of(np.bincount(own), dataset.is_category[column], is_plug_in)):
+            if np.isinf(entropy_of(np.bincount(own), dataset.is_category[column], is_plug_in, 1.0)):
                 return np.inf
-        return entropy_of(np.bincount(combine(codes, len(rows))), True, is_plug_in)
+        return entropy_of(np.bincount(combine(codes, len(rows))), True, is_plug_in, 1.0)
 
     return sum(sorted(map(entropy, [x, y] if y else [[column] for column in x]))[:-1], 0.0)
 

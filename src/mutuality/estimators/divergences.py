@@ -16,11 +16,13 @@ from mutuality.kernels.column import sort_column
 from mutuality.kernels.digamma import add_digamma, digamma
 from mutuality.kernels.neighbours import count_within, kth_distances
 from mutuality.kernels.tallies import combine
+from mutuality.kernels.views import FEW_LEVELS
 from mutuality.models.views import stacked
 from mutuality.parallel import Workers
 
 _ROWS_PER_STEP = 500  # searched between two chances to stop
 _UNSEEN = 0.05  # the share of p's rows, far from any of q's, at which the value is only a bound
+_BY_CHANCE = 0.01  # that samples from one population would leave any label to p alone
 _FAR_SHARE, _FAR_RATIO = 0.1, 10  # such a row's ball holds this much of p, and this many times q
 
 
@@ -30,14 +32,30 @@ def rows_of_p(sample: Sample) -> Flags:
 
 def by_neighbours(sample: Sample, k: int) -> Finding:
     is_p = rows_of_p(sample)
+    is_bound = _has_label_of_its_own(sample, is_p)
     if not all(column.is_category for column in sample.x):
-        return in_balls(stacked(sample.x), is_p, in_both(sample), k, sample.workers)
+        found = in_balls(stacked(sample.x), is_p, in_both(sample), k, sample.workers)
+        return found._replace(lower_bound=found.lower_bound or is_bound)
     codes = _codes(sample)
     of_p, of_q = (
         np.bincount(codes[rows], minlength=sample.n)[codes[is_p]] for rows in (is_p, ~is_p)
     )
     local = _log_ratios(of_p, of_q + 1, sample.n)
-    return Finding(local, "counts", bool(np.mean(of_q == 0) > _UNSEEN))
+    return Finding(local, "counts", is_bound or bool(np.mean(of_q == 0) > _UNSEEN))
+
+
+def _has_label_of_its_own(sample: Sample, is_p: Flags) -> bool:
+    """Whether q lacks a label, or a combination of them, that p has too often for chance."""
+    discrete = [
+        column.levels.of_row
+        for column in sample.x
+        if column.levels and (column.is_category or len(column.levels.counts) <= FEW_LEVELS)
+    ]
+    for codes in (*discrete, combine(discrete, sample.n)):
+        of_p, of_all = (np.bincount(own, minlength=codes.max() + 1) for own in (codes[is_p], codes))
+        if is_p.mean() ** of_p[of_p == of_all].max(initial=0) * len(of_all) < _BY_CHANCE:
+            return True
+    return False
 
 
 def _codes(sample: Sample) -> Integers:

@@ -12,6 +12,7 @@ from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.kernels.gaussian_sums import gaussian_sums
 from mutuality.kernels.series import autocorrelation
+from mutuality.kernels.tallies import combine
 from mutuality.lazy import cached_property
 from mutuality.models.scatter import Scatter, SingularScatterError, cholesky, fit_scatter, whiten
 from mutuality.settings import require_choice, require_number
@@ -50,6 +51,11 @@ class KDE(Estimator):
         return Needs(series="neither")
 
     def local_mutual_info(self, sample: Sample) -> Floats:
+        if self.scatter != "classical" and _are_most_rows_equal(sample):
+            raise ValueError(
+                f"{self.name} has no bandwidth, because most rows are equal. "
+                "Use the default estimator"
+            )
         covariance = self._covariance(sample)
         terms = self._log_density(sample, covariance, list(range(len(covariance))))
         for sign, axes in sample.margins:
@@ -92,6 +98,14 @@ class KDE(Estimator):
         sums = gaussian_sums(points, sample.workers)
         log_volume = np.log(bandwidth.diagonal()).sum() + dimensions / 2 * math.log(2 * math.pi)
         return np.asarray(np.log(sums / n) - log_volume)
+
+
+def _are_most_rows_equal(sample: Sample) -> bool:
+    """The tightest half is then one point, as wide as its ties happen to be spread."""
+    if not all(column.levels for column in sample.joint):
+        return False
+    cells = combine([sample.codes(axis) for axis in range(len(sample.joint))], sample.n)
+    return bool(2 * np.bincount(cells).max() > sample.n)
 
 
 def _lag_one(sample: Sample) -> float:

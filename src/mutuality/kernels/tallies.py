@@ -10,6 +10,7 @@ from mutuality.kernels.digamma import digamma
 from mutuality.kernels.jit import inlined, kernel
 
 SPARSE = 0.2  # the share of the scale lost to chance at which a table gives only a bound
+LONE_ROWS = 0.03  # the share alone in their cell, up to which a table can simply be counted
 
 _MOST_STRETCH = 2.0  # stretching further would mostly magnify noise
 _AMPLE_EXPECTED_COUNT = 20  # chance then adds under exp(-20) / 20

@@ -19,6 +19,7 @@ def pair_entropies(
     pairs: Integers,
     allowed: Flags,
     is_plug_in: bool,
+    lone_share: float,
     smaller: Floats,
 ) -> None:
     """The smaller `entropy_of` each pair's columns, on the allowed rows that have both."""
@@ -26,31 +27,35 @@ def pair_entropies(
     for column in range(len(codes)):
         if not has_gaps[column]:
             counts = _count_levels(codes[column], allowed)
-            whole[column] = entropy_of(counts, is_category[column], is_plug_in)
+            whole[column] = entropy_of(counts, is_category[column], is_plug_in, lone_share)
     for pair in range(len(pairs)):
         x, y = pairs[pair, 0], pairs[pair, 1]
         if has_gaps[x] or has_gaps[y]:
             kept = _shared_rows(codes[x], codes[y], allowed)
-            of_x = entropy_of(_count_levels(codes[x], kept), is_category[x], is_plug_in)
-            of_y = entropy_of(_count_levels(codes[y], kept), is_category[y], is_plug_in)
+            of_x = entropy_of(_count_levels(codes[x], kept), is_category[x], is_plug_in, lone_share)
+            of_y = entropy_of(_count_levels(codes[y], kept), is_category[y], is_plug_in, lone_share)
             smaller[pair] = min(of_x, of_y)
         else:
             smaller[pair] = min(whole[x], whole[y])
 
 
 @kernel
-def entropy_of(counts: Integers, is_category: bool, is_plug_in: bool) -> float:
-    """As `Counts` has it, with or without its correction. Numbers without ties have no limit."""
-    n, levels, total = 0, 0, 0.0
+def entropy_of(counts: Integers, is_category: bool, is_plug_in: bool, lone_share: float) -> float:
+    """As `Counts` has it, with or without its correction, and at most that of equal chances.
+
+    Numbers have no limit, once this share of their rows is alone in its level.
+    """
+    n, levels, lone, twos, total = 0, 0, 0, 0, 0.0
     for count in counts:
         if count:
-            n, levels = n + count, levels + 1
+            n, levels, lone, twos = n + count, levels + 1, lone + (count == 1), twos + (count == 2)
             total += count * (math.log(count) if is_plug_in else digamma(count))
     if levels < 2:
         return 0.0
-    if levels == n and not is_category:
+    if lone >= lone_share * n and not is_category:
         return math.inf
-    return (math.log(n) if is_plug_in else digamma(n)) - total / n
+    unseen = lone * (lone - 1) / (2 * (twos + 1))  # levels, by Chao's (1984) estimate
+    return min((math.log(n) if is_plug_in else digamma(n)) - total / n, math.log(levels + unseen))
 
 
 @kernel

@@ -8,12 +8,11 @@ import numpy as np
 from mutuality.arrays import Integers
 from mutuality.data.sample import Sample
 from mutuality.kernels.column import Column, Levels, sort_column
-from mutuality.kernels.tallies import combine, tally
+from mutuality.kernels.tallies import LONE_ROWS, combine, tally
 from mutuality.kernels.ties import CATEGORY_SPACING, CATEGORY_WIDTH
 from mutuality.kernels.views import ATOM_ROWS, ATOM_SHARE, FEW_LEVELS
 
 _ROWS_PER_CELL = 8  # fewer, and the order of the values is worth more than their exact counts
-LONE_ROWS = 0.03  # the share alone in their cell, up to which a table can simply be counted
 
 
 class Labels(NamedTuple):

@@ -34,6 +34,7 @@ class Auto(Estimator):
             stderr_factor=1.0,  # its findings state their own noise
             interval="bias",
             statistic="omnibus",
+            is_bounded=True,
         )
 
     def local_mutual_info(self, sample: Sample) -> Finding:

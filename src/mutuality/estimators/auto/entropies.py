@@ -12,11 +12,13 @@ from mutuality.estimators.finding import Finding, chain_rule, total
 from mutuality.estimators.gaussian import gaussian_entropy
 from mutuality.kernels.column import Column, sort_column
 from mutuality.kernels.intervals import log_intervals
+from mutuality.kernels.trends import entropy_of
 from mutuality.models.balls import line_entropy
 from mutuality.models.bootstrap import Replicate, parametric_bootstrap
 from mutuality.models.labels import is_countable
 from mutuality.parallel import Workers
 
+_FEW_VALUES = 20  # of a die, a rating or a dose: a measurement is seldom rounded so coarsely
 _SIMULATED_ROWS = 4000  # in all, so that the bias is known better than the estimate
 
 
@@ -33,13 +35,18 @@ def joint_entropy(sample: Sample) -> Finding:
 
 
 def _alone(column: Column, workers: Workers) -> Finding:
-    if not (column.levels and (column.is_category or is_countable(column.levels))):
+    if not (levels := column.levels):
         return _of_numbers(column, workers)
-    counted = Counts().entropy(column.levels.of_row)
-    if column.is_category:
-        return counted
+    few = len(levels.counts) <= min(_FEW_VALUES, len(levels.of_row) / 2)
+    if not (column.is_category or few or is_countable(levels)):
+        return _of_numbers(column, workers)
+    counted = Counts().entropy(levels.of_row)
+    local = counted.local + (entropy_of(levels.counts, True, False, 1.0) - counted.value)
+    if column.is_category or few:
+        return counted._replace(local=local - column.log_unit)
     # Each value stands for its rounding step, in the caller's units.
-    return counted._replace(local=counted.local + log_intervals(column.levels)[0] - column.log_unit)
+    local += log_intervals(levels)[0] - column.log_unit
+    return counted._replace(local=local, path="counts of rounding steps")
 
 
 def _of_numbers(column: Column, workers: Workers) -> Finding:

@@ -9,7 +9,7 @@ from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
 from mutuality.data.refine import is_pair_given_one
 from mutuality.kernels.moments.bins import MOST_BINS
-from mutuality.models.labels import LONE_ROWS
+from mutuality.kernels.tallies import LONE_ROWS
 from mutuality.models.moments import WEAK, Moments, by_counts, by_moments, by_strata
 from mutuality.parallel import Workers
 
