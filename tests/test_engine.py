@@ -159,10 +159,10 @@ def test_an_estimator_of_ones_own_runs_in_tables_and_states_its_needs():
 def test_a_subclass_of_an_estimator_gets_its_own_method(parent):
     class Rows(parent):
         def local_mutual_info(self, sample):
-            return np.full(sample.n, float(sample.n))
+            return np.full(sample.n, sample.n / 1e4)
 
     matrix = mu.pairwise(messy(3, 100, [*FORMS] * 3), estimator=Rows())
-    assert_allclose(matrix.values[0, 1:], matrix.n[0, 1:])
+    assert_allclose(matrix.values[0, 1:], matrix.n[0, 1:] / 1e4)
 
 
 def test_one_repeated_row_is_no_sign_of_copies(rng):

@@ -28,8 +28,10 @@ def test_a_column_tells_its_entropy_about_itself(rng, kind, levels, n):
 
 
 def test_the_limit_spares_a_sparse_table(rng):
+    x = rng.integers(100, size=1500).astype(str)
+    assert mu.mutual_info(x, x).value == pytest.approx(math.log(100), abs=0.015)  # plug-in: -0.033
     x = rng.integers(500, size=1000).astype(str)
-    assert mu.mutual_info(x, x).value > math.log(len(set(x))) + 0.02
+    assert mu.entropy(x).value == pytest.approx(mu.entropy(x, estimator="counts").value)
 
 
 @as_either

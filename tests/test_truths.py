@@ -59,8 +59,8 @@ def test_the_ensembles_entropy_moves_with_the_unit(rng):
 
 @pytest.mark.parametrize("step", [1, 0.25])
 def test_entropy_of_rounded_values_counts_the_step(rng, step):
-    counts = rng.poisson(0.7, 20_000)
-    shares = np.bincount(counts) / len(counts)
+    counts = rng.geometric(0.2, 20_000) - 1
+    shares = np.unique(counts, return_counts=True)[1] / len(counts)
     truth = -np.sum(shares * np.log(shares)) + math.log(step)
     assert mu.entropy(counts * step).value == pytest.approx(truth, abs=0.02)
 
