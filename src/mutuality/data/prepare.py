@@ -84,7 +84,15 @@ def _without_gaps(
     workers.run(restrict_queries, *old, *new, size=batch.columns.size, seconds=seconds)
     if len(bounds) > 2 and (ascending[:, bounds[:-1]] == ascending[:, bounds[1:] - 1]).any():
         raise UnrefinedError
+    if _keeps_order(dataset, batch, shape[1]):  # so the copy need not be held
+        order = dataset.order
     return rows[: shape[1]], bounds, order, ascending
+
+
+def _keeps_order(dataset: Dataset, batch: Batch, n: int) -> bool:
+    """Whether one query takes the whole dataset as it is, with no ties to put in another order."""
+    is_whole = len(batch) == 1 and n == dataset.n and not dataset.is_tied.any()
+    return is_whole and batch.columns[0].tolist() == list(range(len(dataset.names)))
 
 
 def _given_units(

@@ -61,12 +61,15 @@ class Counts(Estimator):
     ) -> Finding:
         strata = combine(given, n)
         with_x, with_y = combine([strata, *x], n), combine([strata, *y], n)
-        of_all, of_x, of_y = map(self._log_tally, (strata, with_x, with_y))
-        local = self._log_tally(combine([with_x, with_y], n)) + of_all - of_x - of_y
+        local = self._log_tally(combine([with_x, with_y], n))
+        of_all, of_x, of_y = (
+            self._add_log_tally(local, sign, codes)
+            for sign, codes in ((1, strata), (-1, with_x), (-1, with_y))
+        )
         if self.correction == "none":
             return Finding(local, "counts")
         chance = chance_excess(with_x, with_y, strata)
-        ceiling = float(of_all.mean() - max(of_x.mean(), of_y.mean()))  # the smaller entropy
+        ceiling = of_all - max(of_x, of_y)  # the smaller entropy
         freedom = float(with_x.max() * with_y.max() / (strata.max() + 1))
         stretch, noise, is_bound = correct_for_chance(chance, ceiling, freedom, n)
         return Finding((local - chance) * stretch, "counts", is_bound, noise)
@@ -76,10 +79,17 @@ class Counts(Estimator):
         local = self._log_tally(np.zeros_like(codes)) - self._log_tally(codes)
         return Finding(local, "counts", bool(np.mean(tally(codes) == 1) > SPARSE / 2))
 
+    def _add_log_tally(self, local: Floats, sign: int, codes: Integers) -> float:
+        """Return its mean, so that only one such array is held at a time."""
+        logs = self._log_tally(codes)
+        local += sign * logs
+        return float(logs.mean())
+
     def _log_tally(self, codes: Integers) -> Floats:
         sizes = np.bincount(codes)
         if self.correction == "none":
             return np.log(sizes.take(codes))
         logs = np.zeros((1, len(sizes)))
         add_digamma(logs, 1, sizes[None])
+        del sizes
         return logs.take(codes)

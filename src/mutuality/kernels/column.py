@@ -16,9 +16,10 @@ class Levels(NamedTuple):
 
     def take(self, rows: Rows | Integers) -> "Levels":
         of_row = self.of_row.take(rows)
-        counts = np.bincount(of_row, minlength=len(self.counts))
-        occurs = counts > 0
-        return Levels(self.values[occurs], counts[occurs], (occurs.cumsum() - 1).take(of_row))
+        occurs = np.zeros(len(self.counts), np.bool_)
+        occurs[of_row] = True
+        of_row = occurs.cumsum(dtype=np.int32).take(of_row).astype(np.int64) - 1
+        return Levels(self.values[occurs], np.bincount(of_row), of_row)
 
     def midranks(self) -> Floats:
         """Of each level, as a share of the rows."""

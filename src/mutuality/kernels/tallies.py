@@ -20,11 +20,17 @@ def combine(labels: Sequence[Integers], n: int) -> Integers:
     """One code for each combination of labels that occurs."""
     codes = np.zeros(n, np.int64)
     for label in labels:
-        codes = codes * (label.max() + 1) + label
+        if codes.max(initial=0) == n - 1:  # every row has its own already
+            break
+        codes *= label.max() + 1
+        codes += label
         if codes.max() > 4 * n:
             codes = np.unique(codes, return_inverse=True)[1]
         else:  # the same, without a sort
-            codes = (np.cumsum(np.bincount(codes) > 0) - 1).take(codes)
+            occurs = np.zeros(codes.max() + 1, np.bool_)
+            occurs[codes] = True
+            codes = occurs.cumsum().take(codes)
+            codes -= 1
     return codes
 
 

@@ -49,11 +49,13 @@ def information_terms(
         counts = count_within(
             space, reach, norm, sample.workers, theiler, bounds, boundary=form == "log"
         )
+        del reach
         if form == "log":
-            terms -= sign * np.log(np.maximum(counts - 1, 1))
+            for which in range(len(ks)):  # one at a time, which halves the memory
+                terms[which] -= sign * np.log(np.maximum(counts[which] - 1, 1))
         else:
             add_digamma(terms, -sign, counts)
-        del counts, reach  # before the next margin's are made
+        del counts  # before the next margin's are made
     if theiler and not sample.given:
         terms += _log_share_left(theiler)
     return terms, radii

@@ -22,11 +22,12 @@ def in_parts(measure: Callable[[Sample], Findings], sample: Sample) -> Findings:
         return measure(sample)
     # A row's part follows from its ranks, so that the order of rows and columns does not matter.
     by_rank = np.random.default_rng(sample.seed).integers(2**32, size=sample.n, dtype=np.uint32)
-    part_of, by_row = np.zeros((2, sample.n), np.uint32)
+    part_of, by_row = np.zeros(sample.n, np.uint32), np.empty(sample.n, np.uint32)
     for column in sample.joint:
         by_row[column.order] = by_rank
         part_of += by_row
-    part_of //= 2**32 // count + 1
+    del by_rank, by_row
+    part_of = (part_of // (2**32 // count + 1)).astype(np.min_scalar_type(count))
     local, findings = np.empty(sample.n), []
     for part in range(count):
         rows = np.flatnonzero(part_of == part).astype(np.uint32)

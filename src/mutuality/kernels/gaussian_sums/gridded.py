@@ -28,27 +28,27 @@ def sums(points: Floats, workers: Workers) -> Floats:
     n = points.shape[1]
     cells = np.zeros((2, n))
     cells[: len(points)] = workers.map(_in_cells, list(points), n * 30e-9)
-    tiles = (cells / _TILE).astype(np.int64)
-    stride = tiles[1].max() + 2  # one spare, so that no row of tiles runs into the next
-    by_tile = sort_column((tiles[0] * stride + tiles[1]).astype(np.float64))
-    del tiles
-    keys = by_tile.ascending
-    bounds = np.flatnonzero(np.diff(keys, prepend=-1, append=np.inf))
+    stride = cells[1].max() // _TILE + 2  # one spare, so that no row of tiles runs into the next
+    by_tile = sort_column(np.floor(cells[0] / _TILE) * stride + np.floor(cells[1] / _TILE))
+    order, keys = by_tile.order, by_tile.ascending
+    bounds = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1], True])
     rows_of_tiles = keys[bounds[:-1], None] + [-stride, 0, stride]
     sources = keys.searchsorted(rows_of_tiles[..., None] + [-1, 2])
-    totals, by_row = np.empty(n), np.empty(n)
-    arguments = cells.take(by_tile.order, axis=1), bounds, sources, _NODES, totals
+    del by_tile, keys
+    cells, totals = cells.take(order, axis=1), np.empty(n)
+    arguments = cells, bounds, sources, _NODES, totals
     workers.run(_sum_tiles, *arguments, size=len(sources), seconds=n * 150e-9)
-    by_row[by_tile.order] = totals * _NORMALISER
+    by_row = np.empty(n)
+    by_row[order] = totals * _NORMALISER
     return by_row
 
 
 def _in_cells(values: Floats) -> Floats:
     """Positions from 0 in grid cells, with gaps that no window spans shortened."""
-    column = sort_column(values)
-    steps = np.diff(column.ascending, prepend=column.ascending[0]) / _SPACING
+    _, order, steps, *_ = sort_column(values)
+    steps[1:], steps[0] = np.diff(steps) / _SPACING, 0.0
     positions = np.empty_like(values)
-    positions[column.order] = np.minimum(steps, _WINDOW + 1).cumsum()
+    positions[order] = np.minimum(steps, _WINDOW + 1, out=steps).cumsum(out=steps)
     return positions
 
 
