@@ -82,7 +82,7 @@ def information(
         sample = _sample_for(dataset, batch, estimator, workers)
         found = Pointwise(estimator.find(sample), sample.rows, sample.bounds)
     if estimator.needs.is_bounded:
-        values, stderr = found.averaged(np.zeros(len(batch), np.bool_), estimator)
+        values, stderr = found.averaged(np.zeros(len(batch), np.bool_), estimator, None)
         sizes = found.bounds[1:] - found.bounds[:-1]
         if (shifts := bounded(dataset, batch, values, stderr, sizes) - values).any():
             found.findings.local[:] += shifts.repeat(sizes)
