@@ -10,10 +10,12 @@ from mutuality.data.dummies import dummy_blocks
 from mutuality.data.needs import Needs
 from mutuality.data.redundancy import linear_combinations, recodings
 from mutuality.data.variables import Variable
+from mutuality.kernels.freedom import vary_freely
 from mutuality.parallel import Workers
 
 Sides: TypeAlias = tuple[list[int], list[int], list[int]]  # the columns in each role
 
+_FEW_COLUMNS = 24  # with more, matrix products are quicker than a first look
 _MOST_NAMED = 3  # columns in one note
 
 
@@ -22,7 +24,7 @@ def reduced(
 ) -> tuple[Dataset, Sides]:
     """Without a y, as for an entropy, x is not compared with the condition."""
     x, y, given = sides
-    if max(len(x), len(y)) + len(given) < 2:
+    if max(len(x), len(y)) + len(given) < 2 or _are_plainly_free(dataset, sides, rows):
         return dataset, sides
     free = _free(dataset, given, [], rows)
     merges = needs.reads in ("both", "labels")
@@ -60,6 +62,15 @@ def determined(dataset: Dataset, columns: list[int], rows: Flags | None) -> list
     """Those of the columns that follow from the others."""
     free = _free(dataset, columns, [], rows)
     return sorted({*columns} - {*free}) + recodings(dataset, free, [], rows)
+
+
+def _are_plainly_free(dataset: Dataset, sides: Sides, rows: Flags | None) -> bool:
+    if len(columns := sides[0] + sides[1] + sides[2]) > _FEW_COLUMNS:
+        return False
+    if any([dataset.level_counts.item(column) for column in side].count(2) > 1 for side in sides):
+        return False  # they may be dummies
+    arrays = dataset.order, dataset.ascending, dataset.present, dataset.codes, dataset.is_category
+    return vary_freely(*arrays, np.array(columns), dataset.rows(rows))
 
 
 def _free(dataset: Dataset, columns: list[int], known: list[int], rows: Flags | None) -> list[int]:

@@ -1,5 +1,7 @@
 """Holds estimates to what is known without estimating."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mutuality.arrays import Codes, Flags, Floats, Integers
@@ -24,22 +26,28 @@ def bounded(dataset: Dataset, batch: Batch, values: Floats, stderr: Floats, n: I
     Estimates take off what chance adds to a random sample, which a design does not have.
     """
     values = np.where(values < -_BEYOND_CHANCE * stderr, 0.0, values)
-    if not dataset.is_tied[batch.columns].any():
+    if not np.count_nonzero(is_tied := dataset.is_tied[batch.columns]):
         return values
-    sides = batch.by_role(list(dataset.is_tied[batch.columns].T))
-    x_is_tied, y_is_tied, given_is_tied = (np.all(side, axis=0) for side in sides)
     # A column that varies at all has more entropy than log(n) / n.
-    high = (values * n > np.log(n)) & (x_is_tied | y_is_tied)
-    low = (values < -_ABOUT_ZERO) & x_is_tied & y_is_tied & given_is_tied
-    conditions = batch.columns[:, batch.x_size + batch.y_size :]
-    while len(left := np.flatnonzero(high | low)):
-        own = left[(conditions[left] == conditions[left[0]]).all(axis=1)]
-        if len(queries := own[high[own]]):
-            values[queries] = np.minimum(values[queries], _ceilings(dataset, batch[queries]))
-        if len(queries := own[low[own]]):
-            values[queries[_are_balanced(dataset, batch[queries])]] = 0.0
-        high[own] = low[own] = False
+    high = values * n > np.log(n)
+    low = (values < -_ABOUT_ZERO) & is_tied.all(axis=1)
+    high &= is_tied[:, 0] | is_tied[:, batch.x_size]
+    for queries in _by_condition(batch, high):
+        ceilings = _ceilings(dataset, batch[queries])
+        values[queries] = np.minimum(values[queries], ceilings)
+    for queries in _by_condition(batch, low):
+        values[queries[_are_balanced(dataset, batch[queries])]] = 0.0
     return values
+
+
+def _by_condition(batch: Batch, chosen: Flags) -> Iterator[Integers]:
+    left, conditions = chosen.nonzero()[0], batch.columns[:, batch.x_size + batch.y_size :]
+    while len(left) > 1 and conditions.size:
+        is_same = (conditions[left] == conditions[left[0]]).all(axis=1)
+        yield left[is_same]
+        left = left[~is_same]
+    if len(left):
+        yield left
 
 
 def _ceilings(dataset: Dataset, batch: Batch) -> Floats:
@@ -66,6 +74,8 @@ def _allowed(dataset: Dataset, batch: Batch) -> Flags:
 def _as_pairs(dataset: Dataset, batch: Batch) -> tuple[Codes, Flags, Integers]:
     """Codes, their kinds, and each query's two. Only a batch of one has wider sides."""
     if batch.x_size == batch.y_size == 1:
+        if len(dataset.names) <= batch.columns.size:
+            return dataset.codes, dataset.is_category, batch.columns[:, :2].copy()
         used, pairs = np.unique(batch.columns[:, :2], return_inverse=True)
         return dataset.codes[used], dataset.is_category[used], pairs.reshape(-1, 2)
     sides = batch.by_role(batch.columns[0].tolist())[:2]
