@@ -94,8 +94,9 @@ def test_dummies_are_their_label(rng, coded, chances):
     assert mu.independence_test(*dummies[:2], given=dummies[2], n_resamples=19).pvalue == 0.05
 
 
-def test_shares_that_sum_to_one(rng):
-    p, q = rng.dirichlet([2, 2, 2], (2, 500))
+@pytest.mark.parametrize("decimals", [4, 8, 16])
+def test_shares_that_sum_to_one(rng, decimals):
+    p, q = rng.dirichlet([2, 2, 2], (2, 500)).round(decimals)
     assert abs(mu.divergence(p, q).value) < 0.1
     assert mu.total_correlation(p).lower_bound
     found = mu.entropy(p)

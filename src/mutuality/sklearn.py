@@ -26,7 +26,7 @@ import_extra("sklearn", "sklearn")
 from joblib import effective_n_jobs  # noqa: E402
 from sklearn.base import BaseEstimator  # noqa: E402
 from sklearn.feature_selection import SelectorMixin  # noqa: E402
-from sklearn.utils import assert_all_finite, check_random_state  # noqa: E402
+from sklearn.utils import check_random_state  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
 from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
 
@@ -233,11 +233,11 @@ def _features(X: Any, declared: Collection[int]) -> list[Any]:
 
 
 def _require_finite(cells: Any, name: str) -> None:
-    """With scikit-learn's error. Gaps are allowed."""
+    """As scikit-learn does. Gaps are allowed."""
     if cells.dtype.kind == "O":
         cells = np.array([cell for cell in cells if isinstance(cell, float | np.floating)])
-    if cells.dtype.kind == "f" and np.isinf(cells).any():
-        assert_all_finite(np.ma.compressed(cells), allow_nan=True, input_name=name)
+    if cells.dtype.kind == "f" and np.isinf(np.ma.compressed(cells)).any():
+        raise ValueError(f"Input {name} contains infinity. Make it NaN if it marks a gap")
 
 
 def _spelt_numbers(cells: Any) -> Any:

@@ -16,7 +16,7 @@ from mutuality.parallel import Workers
 Sides: TypeAlias = tuple[list[int], list[int], list[int]]  # the columns in each role
 
 _FEW_COLUMNS = 24  # with more, matrix products are quicker than a first look
-_MOST_NAMED = 3  # columns in one note
+_MOST_NAMED = 2  # columns in one note
 
 
 def reduced(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from mutuality.parallel import serial_blas
 BEYOND_CHANCE = math.log(1e6)  # the surprise, in nats, at which a pattern is no accident
 
 _ROUNDINGS = 16  # that the arithmetic behind a column may have added up
-_FINEST, _COARSEST = 1e-11, 1e-3  # of a column's spread: the range of its rounding error
+_FINEST, _COARSEST = 1e-11, 3e-3  # of a column's spread: the range of its rounding error
+_MOST_DECIMALS = 12  # that are looked for in a column's values
 _FAR = 100  # spreads: a row further out is scaled down, lest it hide all the others
 
 
@@ -47,13 +49,13 @@ def _is_linear(dataset: Dataset, column: int) -> bool:
 
 def _relations(dataset: Dataset, columns: list[int], rows: Flags | None) -> Floats:
     """An orthonormal basis of the sums of standardised columns that are zero but for rounding."""
-    points, sizes = _standardised(dataset, columns, rows)
+    points, deviations = _standardised(dataset, columns, rows)
     (count, n), none = points.shape, np.empty((0, len(columns)))
     products = points @ points.T
     if not np.isfinite(products).all() or _are_all_above(products, _COARSEST**2):
         return none
-    errors = _ROUNDINGS * sizes * [_precision(dataset, column) for column in columns]
-    errors = errors.clip(_FINEST, _COARSEST)
+    each = map(partial(_rounding_error, dataset), columns, deviations)
+    errors = (np.fromiter(each, float) / deviations).clip(_FINEST, _COARSEST)
     if _are_all_above(products, errors**2 + _FINEST):
         return none
     # Products square the rounding error, so from here on the columns themselves are factored.
@@ -76,14 +78,14 @@ def _are_all_above(products: Floats, least: Floats | float) -> bool:
 def _standardised(
     dataset: Dataset, columns: list[int], rows: Flags | None
 ) -> tuple[Floats, Floats]:
-    """The columns, centred and of unit length, and the size of their values in spreads."""
-    points, offsets = np.empty((len(columns), dataset.count(rows))), np.empty(len(columns))
+    """The columns, centred and of unit length, and their standard deviations."""
+    points, spreads = np.empty((len(columns), dataset.count(rows))), np.empty(len(columns))
     for place, column in enumerate(columns):
         ascending, last = dataset.ascending[column], dataset.present.item(column) - 1
         low, median, high = (ascending[last * quarter // 4] for quarter in (1, 2, 3))
         spread = high - low or ascending[last] - ascending[0]
         points[place] = (dataset.values(column, rows) - median) / spread
-        offsets[place] = abs(median) / spread
+        spreads[place] = spread
     weights = _FAR / np.maximum(np.maximum(points.max(axis=0), -points.min(axis=0)), _FAR)
     points *= weights
     total = weights @ weights
@@ -91,16 +93,22 @@ def _standardised(
         points[place] -= mean * weights
     lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
     points /= lengths[:, None]
-    return points, 1 + offsets * np.sqrt(total) / lengths
+    return points, spreads * lengths / np.sqrt(total)
 
 
-def _precision(dataset: Dataset, column: int) -> float:
-    """That of float32 if its values were stored so, or printed from it. Integers are exact."""
+def _rounding_error(dataset: Dataset, column: int, deviation: float) -> float:
+    """That of float64, float32 or a file's decimals, by some of its values. Integers are exact."""
     ascending = dataset.ascending[column, : dataset.present[column]]
     some = ascending[np.linspace(0, len(ascending) - 1, 16).astype(np.int64)]
+    size = _ROUNDINGS * (abs(ascending[len(ascending) // 2]) + deviation)
+    if not (some % 1).any():
+        return float(size * np.finfo(np.float64).eps)
     single = some.astype(np.float32)
     is_single = (single == some).all() or (single.astype(str).astype(np.float64) == some).all()
-    return float(np.finfo(np.float32 if is_single and (some % 1).any() else np.float64).eps)
+    scales = 10.0 ** np.arange(1, _MOST_DECIMALS + 1)[:, None]
+    fitting = scales[(np.rint(some * scales) / scales == some).all(axis=1)]
+    of_decimals = 0.5 / fitting.min(initial=np.inf)
+    return float(size * np.finfo(np.float32 if is_single else np.float64).eps.item() + of_decimals)
 
 
 def recodings(
