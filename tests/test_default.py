@@ -8,7 +8,7 @@ from scipy import special, stats
 
 import mutuality as mu
 from mutuality.datasets import DadkhahMixture, ZhuModel
-from mutuality.estimators.auto import steps
+from mutuality.estimators.auto import calibration
 from mutuality.models import strata
 
 NORMAL = math.log(2 * math.pi * math.e) / 2
@@ -186,8 +186,10 @@ def test_entropy(rng, make, truth):
 
 
 def test_small_gaussian_pairs_need_no_model_but_bent_ones_do(rng, monkeypatch):
-    fitted, best_model = [], steps.best_model
-    monkeypatch.setattr(steps, "best_model", lambda *given: fitted.append(1) or best_model(*given))
+    fitted, best_model = [], calibration.best_model
+    monkeypatch.setattr(
+        calibration, "best_model", lambda *given: fitted.append(1) or best_model(*given)
+    )
     draws = rng.normal(size=(50, 2, 100))
     values = [mu.mutual_info(x, x + noise).value for x, noise in draws]
     assert len(fitted) <= 5

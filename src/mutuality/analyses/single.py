@@ -39,7 +39,7 @@ def estimate_fields(
         local[rows] = own
     local.setflags(write=False)
     interval = Interval(
-        measure, dataset, query, estimator, workers.requested, finding.correction, missed_side
+        measure, dataset, query, estimator, workers.requested, finding.shortfall, missed_side
     )
     return {
         "value": value / unit,

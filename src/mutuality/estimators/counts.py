@@ -14,7 +14,14 @@ from mutuality.data.sample import Sample
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding
 from mutuality.kernels.digamma import add_digamma
-from mutuality.kernels.tallies import SPARSE, chance_excess, combine, correct_for_chance, tally
+from mutuality.kernels.tallies import (
+    SPARSE,
+    chance_excess,
+    combine,
+    correct_for_chance,
+    tally,
+    unseen_entropy,
+)
 from mutuality.lazy import cached_property
 from mutuality.models.moments import Moments, by_counts
 from mutuality.parallel import Workers
@@ -61,7 +68,10 @@ class Counts(Estimator):
     ) -> Finding:
         strata = combine(given, n)
         with_x, with_y = combine([strata, *x], n), combine([strata, *y], n)
-        local = self._log_tally(combine([with_x, with_y], n))
+        cells = combine([with_x, with_y], n)
+        local = self._log_tally(cells)
+        unseen = _unseen(cells) + _unseen(strata) - _unseen(with_x) - _unseen(with_y)
+        del cells
         of_all, of_x, of_y = (
             self._add_log_tally(local, sign, codes)
             for sign, codes in ((1, strata), (-1, with_x), (-1, with_y))
@@ -71,7 +81,8 @@ class Counts(Estimator):
         chance = chance_excess(with_x, with_y, strata)
         ceiling = of_all - max(of_x, of_y)  # the smaller entropy
         freedom = float(with_x.max() * with_y.max() / (strata.max() + 1))
-        stretch, noise, is_bound = correct_for_chance(chance, ceiling, freedom, n)
+        raw = float(local.mean())
+        stretch, noise, is_bound = correct_for_chance(raw, chance, unseen, ceiling, freedom, n)
         return Finding((local - chance) * stretch, "counts", is_bound, noise)
 
     def entropy(self, codes: Integers) -> Finding:
@@ -93,3 +104,8 @@ class Counts(Estimator):
         add_digamma(logs, 1, sizes[None])
         del sizes
         return logs.take(codes)
+
+
+def _unseen(codes: Integers) -> float:
+    _, lone, twos = np.bincount(np.bincount(codes), minlength=3)[:3]
+    return unseen_entropy(lone, twos, len(codes))

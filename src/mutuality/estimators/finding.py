@@ -16,7 +16,7 @@ class Finding(NamedTuple):
     path: str  # how the values were reached
     lower_bound: bool = False  # the data show this much, and cannot settle how much more
     noise: float = 0.0  # how far chance alone moves the value when there is nothing to find
-    correction: float = 0.0  # how far neighbours moved it from a model, up to their noise
+    shortfall: float = 0.0  # nats that the method may have been too coarse to see
 
     @property
     def value(self) -> float:
@@ -30,15 +30,15 @@ class Findings(NamedTuple):
     paths: list[str]
     lower_bound: Flags
     noise: Floats
-    correction: Floats
+    shortfall: Floats
 
     @classmethod
     def of(cls, findings: Sequence[Finding]) -> "Findings":
-        parts, paths, bounds, noises, corrections = zip(*findings, strict=True)
+        parts, paths, bounds, noises, shortfalls = zip(*findings, strict=True)
         local = np.require(
             parts[0] if len(parts) == 1 else np.concatenate(parts), np.float64, ["C", "W"]
         )
-        return cls(local, list(paths), np.array(bounds), *np.array([noises, corrections], float))
+        return cls(local, list(paths), np.array(bounds), *np.array([noises, shortfalls], float))
 
     @classmethod
     def bare(cls, local: Floats, path: str, count: int) -> "Findings":
@@ -49,8 +49,15 @@ class Findings(NamedTuple):
 
     def only(self) -> Finding:
         """Of a batch of one."""
-        rest = bool(self.lower_bound[0]), float(self.noise[0]), float(self.correction[0])
-        return Finding(self.local, self.paths[0], *rest)
+        return self.at(0, slice(None))
+
+    def at(self, query: int, rows: slice) -> Finding:
+        errors = float(self.noise[query]), float(self.shortfall[query])
+        return Finding(self.local[rows], self.paths[query], bool(self.lower_bound[query]), *errors)
+
+    def put(self, query: int, rows: slice, finding: Finding) -> None:
+        self.local[rows], self.paths[query], self.lower_bound[query] = finding[:3]
+        self.noise[query], self.shortfall[query] = finding.noise, finding.shortfall
 
 
 def as_finding(found: Floats | Finding, path: str) -> Finding:
@@ -63,7 +70,7 @@ def total(findings: Sequence[Finding]) -> Finding:
         " + ".join(dict.fromkeys(finding.path for finding in findings if finding.path)),
         any(finding.lower_bound for finding in findings),
         math.hypot(*(finding.noise for finding in findings)),
-        math.hypot(*(finding.correction for finding in findings)),
+        math.hypot(*(finding.shortfall for finding in findings)),
     )
 
 

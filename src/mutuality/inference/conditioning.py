@@ -7,8 +7,8 @@ import numpy as np
 
 from mutuality.arrays import Floats, Integers
 from mutuality.kernels.bases import cosines
-from mutuality.models.canonical import smooth_basis
 from mutuality.models.cells import centred
+from mutuality.models.components import bumps, principal_components
 
 _COST_PER_TERM, _SURPLUS = 2.5, 1.5  # Akaike's is 2; take this many times the best number
 _MOST_VALUES = 3e7  # in one family of functions, to bound the memory
@@ -33,7 +33,7 @@ def explaining_basis(
     families = [
         (condition, True),
         *((_waves(index[None], most), False) for index in indices if len(inputs) > 1),
-        (smooth_basis(condition, most), is_curved),
+        (_smooth(condition, most), is_curved),
         (_waves(inputs, most), is_curved),
     ]
     targets, basis = centred(targets, cells), np.empty((0, n))
@@ -68,3 +68,8 @@ def _best_count(targets: Floats, terms: Floats, freedom: int) -> int:
     counts = np.arange(len(terms) + 1)
     costs = np.log(left.clip(1e-300)) + _COST_PER_TERM * counts / (freedom - counts)
     return int(costs.argmin(axis=1).max())
+
+
+def _smooth(points: Floats, most: int) -> Floats:
+    """Functions of all inputs together, the smoothest first."""
+    return principal_components(bumps(points, most), most).functions

@@ -44,7 +44,7 @@ class Interval:
     query: Batch  # refined
     estimator: Estimator
     workers: int | None
-    correction: float  # as in `Finding`
+    shortfall: float  # as in `Finding`
     missed_side: int  # 1 if structure that was missed leaves the value low, and -1 if high
 
     def margins(self, level: float, value: float, stderr: float) -> tuple[float, float]:
@@ -64,9 +64,9 @@ class Interval:
         more, less = (
             min(max(u - _CHANCE * spread, 0), _MOST * spread) for u in (to_come, -to_come)
         )
-        more += _NEIGHBOURS_LOW * self.correction
+        more += _NEIGHBOURS_LOW * self.shortfall
         # Rows that are close in time pass for structure.
-        less = _NEIGHBOURS_HIGH * self.correction + less * self._is_series
+        less = _NEIGHBOURS_HIGH * self.shortfall + less * self._is_series
         below, above = (less, more)[:: self.missed_side]
         return z * spread + below, z * spread + above
 

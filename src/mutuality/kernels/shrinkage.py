@@ -18,10 +18,11 @@ NEAR, FAR = 4, 12  # two values of k, far enough apart for their difference to s
 # usually comes out low, so it takes less to believe that there is more.
 _DOUBT_OF_MORE, _DOUBT_OF_LESS = 1.4, 2.0
 _DOUBT_OF_ROUGH = 0.5  # the same for a model that is known to be only an approximation
-_TOLERATED_NOISE = 0.03  # nats that are not worth a model
+NEGLIGIBLE = 0.03  # nats of bias or noise that are not worth a model
 _KSG_VARIANCE = 1.5  # over k n
 _NOISE_OF_BOTH = 0.75  # of the near estimate's, once the far one is mixed in
 _DISAGREEMENT = 1 / NEAR - 1 / FAR  # the variance between them where every row is in doubt
+_BIAS_PER_DROP = 1 / (math.sqrt(FAR / NEAR) - 1)
 _LEAST_UNSURE = 100.0  # rows: a label that is rarer than k hides its doubt
 _SURELY = 4.0  # standard errors that are taken off a bound
 _MOST_EXCESS = 2.0  # standard errors of the neighbours over the copula, in a near-Gaussian pair
@@ -54,7 +55,8 @@ def shrink_pairs(
     """Write each pair's Gaussian copula, moved towards KSG's `terms` at `NEAR` and `FAR`.
 
     x and y are normal scores, and `of_x` and `of_y` their traits. `outcomes` is (quantity, pair):
-    the bias, the noise, the correction, the trust in neighbours, and the value before and after.
+    whether it is final, its noise, its shortfall, the trust in neighbours, and the value before and
+    after.
     """
     for pair in range(len(bounds) - 1):
         rows, n = slice(bounds[pair], bounds[pair + 1]), bounds[pair + 1] - bounds[pair]
@@ -66,6 +68,10 @@ def shrink_pairs(
         of_near, of_far = mean(near) - copula, mean(far) - copula
         excess = max(of_near / _noise(NEAR, n), of_far / _noise(FAR, n))
         unsure = _unsure_share(near, far) if has_labels else 1.0
+        # At an edge the bias grows as the root of k, so it is this much of what k changes.
+        unseen = _BIAS_PER_DROP * max(
+            of_near - of_far - math.sqrt(_KSG_VARIANCE * _DISAGREEMENT / n), 0.0
+        )
         bias, noise = _steady(near, far)
         if of_x[pair, ONLY_LABELS] and of_y[pair, ONLY_LABELS]:
             bias = np.inf  # counting is exact
@@ -78,15 +84,21 @@ def shrink_pairs(
                 and excess < _MOST_EXCESS
                 and is_near_gaussian(x[rows], y[rows], copula, may_be_strong)
             ):
-                bias, trust, correction = 0.0, 0.0, min(max(of_far, 0.0), _noise(FAR, n))
+                unseen, bias, trust, correction = (
+                    0.0,
+                    0.0,
+                    0.0,
+                    min(max(of_far, 0.0), _noise(FAR, n)),
+                )
             elif bias < np.inf:
                 trust = trust_in(gap, noise, np.bool_(False))
                 correction = min(abs(trust * gap), noise)
         blend(own, near, trust)
         found = (
-            bias,
+            1.0
+            * (bias < NEGLIGIBLE and unseen <= min(2 * NEGLIGIBLE, abs(copula + trust * gap) / 4)),
             noise * math.sqrt(unsure) * (trust > 0),
-            correction,
+            max(correction, unseen),
             trust,
             copula,
             copula + trust * gap,
@@ -114,7 +126,7 @@ def bound_along(order: Rows, scores: Floats, bounds: Integers, found: Floats) ->
 def _steady(near: Floats, far: Floats) -> tuple[float, float]:
     """The bias and noise of `near`, after mixing `far` into it if that is sound too."""
     noise = _noise(NEAR, len(near))
-    if noise > _TOLERATED_NOISE:
+    if noise > NEGLIGIBLE:
         return np.inf, noise
     # In the plane the bias grows in proportion to k (Zhu et al.), so two values of k measure it.
     bias = abs(mean(far) - mean(near)) * NEAR / (FAR - NEAR)

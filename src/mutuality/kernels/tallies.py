@@ -83,12 +83,28 @@ def excess_of_classes(a: int, b: int, n: int) -> float:
 
 
 @kernel
+def unseen_entropy(lone: int, twos: int, n: int) -> float:
+    """What cells that stayed empty hold, from the numbers of cells with one row and with two.
+
+    It follows Chao, Wang and Jost (2013), with the mean of two bounds for an exponential integral.
+    """
+    rate = 2 * (twos + 1) / max(lone, 1)
+    return lone / n * (math.log1p(1 / rate) + math.log1p(2 / rate) / 2) / 2
+
+
+@kernel
 def correct_for_chance(
-    chance: float, ceiling: float, freedom: float, n: int
+    raw: float, chance: float, unseen: float, ceiling: float, freedom: float, n: int
 ) -> tuple[float, float, bool]:
-    """The stretch that restores the `ceiling`, the noise, and whether the table is too sparse."""
+    """The stretch of `raw` less `chance`, the noise, and whether the table is too sparse.
+
+    Chance adds less as the value nears its `ceiling`, but no less than the `unseen` cells hold.
+    """
     stretch = ceiling / max(ceiling - chance, ceiling / _MOST_STRETCH, 1e-300)
     noise = min(stretch * math.sqrt(max(freedom, 1.0) / 2) / n, 1 / math.sqrt(n))
+    if raw > chance:  # near independence, the exact correction for chance is the better one
+        stretch -= max(stretch * (raw - chance) - (raw - unseen), 0.0) / max(raw - chance, chance)
+        stretch = max(stretch, 0.0)
     return stretch, noise, chance > SPARSE * ceiling
 
 

@@ -8,16 +8,53 @@ import numpy as np
 from mutuality.arrays import Integers
 from mutuality.data.sample import Sample
 from mutuality.kernels.column import Column, Levels, sort_column
+from mutuality.kernels.scores import normal_scores
 from mutuality.kernels.tallies import LONE_ROWS, combine, tally
 from mutuality.kernels.ties import CATEGORY_SPACING, CATEGORY_WIDTH
 from mutuality.kernels.views import ATOM_ROWS, ATOM_SHARE, FEW_LEVELS
+from mutuality.models.views import design, has_many_ties
 
 _ROWS_PER_CELL = 8  # fewer, and the order of the values is worth more than their exact counts
+_MOST_CODES = 8  # more columns in one role are counts or ratings, not codes
+_SURELY = 4.0  # standard errors
 
 
 class Labels(NamedTuple):
     codes: Integers  # every level's, or only the atoms' with 0 for the other rows
     is_whole: bool  # whether they say all there is to say about the column
+
+
+def with_codes_as_categories(sample: Sample) -> Sample:
+    """Numbers whose order means nothing, such as those of patients, become categories."""
+
+    def recoded(side: list[Column], others: list[Column]) -> list[Column]:
+        if not others or len(side) > _MOST_CODES:
+            return side
+        return [one._replace(is_category=True) if _is_code(one, others) else one for one in side]
+
+    x, y, given = sample.sides
+    return sample.holding(recoded(x, y), recoded(y, x), recoded(given, x + y))
+
+
+def _is_code(column: Column, others: list[Column]) -> bool:
+    """Whether rows at one level are alike in the other columns, and rows at next levels are not."""
+    if column.is_category or not has_many_ties(column):
+        return False
+    _, counts, codes = column.as_levels()
+    if len(counts) < 3 or np.median(counts) < 2:
+        return False
+    functions = design(others, normal_scores)
+    functions = np.vstack([functions, np.abs(functions)])
+    functions -= functions.mean(axis=1, keepdims=True)
+    functions /= functions.std(axis=1, keepdims=True).clip(1e-9)
+    means = np.array([np.bincount(codes, function) / counts for function in functions])
+    within = np.square(functions - means[:, codes]).sum(axis=1) / (len(codes) - len(counts))
+    # Both estimate the variance between levels, as long as their order means nothing.
+    between = np.square(means) @ counts - within * (len(counts) - 1)
+    weights = counts[1:] * counts[:-1] / (counts[1:] + counts[:-1])
+    steps = np.square(np.diff(means)) @ weights - within * (len(counts) - 1)
+    chance = np.sqrt(3 * (len(counts) - 1) * np.square(within).sum())
+    return bool(steps.sum() > max(_SURELY * chance, between.sum() / 2))
 
 
 def choose_labels(sample: Sample) -> list[Labels | None]:

@@ -86,8 +86,10 @@ def by_moments(dataset: Dataset, pairs: Integers, workers: Workers) -> Moments:
     return _in_steps(kernels.measure_pairs, dataset, pairs, scratch, workers)
 
 
-def by_counts(dataset: Dataset, pairs: Integers, workers: Workers) -> Moments:
-    scratch = empty_binned(len(dataset.names) + 2, dataset.n), _empty_memo(dataset.n)
+def by_counts(
+    dataset: Dataset, pairs: Integers, workers: Workers, shrinks: bool = False
+) -> Moments:
+    scratch = shrinks, empty_binned(len(dataset.names) + 2, dataset.n), _empty_memo(dataset.n)
     return _in_steps(kernels.count_pairs, dataset, pairs, scratch, workers)
 
 

@@ -35,10 +35,16 @@ class _Fit(NamedTuple):
 
 class Network(NamedTuple):
     weights: Floats
+    leverage: float  # its effective parameters, per row
     widening: float  # gives residuals the spread that they would have had on new rows
 
     def residuals(self, inputs: Floats, target: Floats) -> Floats:
         return (target - _predict(_with_constant(inputs), self.weights)[0]) * self.widening
+
+    def refit(self, inputs: Floats, target: Floats) -> "Network":
+        """From these weights, to a similar target."""
+        known = _with_constant(inputs[:, :_MOST_ROWS]), target[:_MOST_ROWS]
+        return self._replace(weights=_train(*known, self.weights).weights)
 
 
 def growing_networks(inputs: Floats, target: Floats, rng: np.random.Generator) -> Iterator[Network]:
@@ -50,7 +56,7 @@ def growing_networks(inputs: Floats, target: Floats, rng: np.random.Generator) -
     known = _with_constant(inputs[:, :n]), target[:n]
     best = _Fit(math.inf, np.zeros(size), 0.0)
     if size > min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT):
-        yield Network(best.weights, 1.0)  # even a linear fit would only memorise the rows
+        yield Network(best.weights, 0.0, 1.0)  # even a linear fit would only memorise the rows
         return
     for width in _WIDTHS:
         if size + width * (size + 1) > min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT):
@@ -61,7 +67,7 @@ def growing_networks(inputs: Floats, target: Floats, rng: np.random.Generator) -
         best = wider
         # A linear fit shrinks its residuals by the root of this; a search over units, by more.
         shrinkage = (1 - best.leverage) ** (0.75 if width else 0.5)
-        yield Network(best.weights, 1 + (1 / shrinkage - 1) * n / len(target))
+        yield Network(best.weights, best.leverage, 1 + (1 / shrinkage - 1) * n / len(target))
 
 
 def _with_constant(inputs: Floats) -> Floats:

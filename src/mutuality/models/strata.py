@@ -13,8 +13,7 @@ from mutuality.models.views import labels_in
 
 X, Y, GIVEN = range(3)  # the roles, in the order of `Sample.sides`
 
-_MOST_LEVELS = 512  # of x or of y; rarer ones are pooled, and left to the neighbours
-_MOST_STRATA, _MOST_OWN_FITS = 4000, 40  # bound the time: each stratum is evaluated apart
+_MOST_OWN_FITS = 40  # bounds the time
 _MOST_STRATA_PER_ROW = 0.6  # beyond, too few rows share a stratum to show its spread
 _MANY_COMPONENTS, _NODES, _TAIL = 100, 1000, 100  # the outermost rows are all nodes
 _ROWS_PER_DIMENSION = 3  # for a stratum to get a density of its own
@@ -27,8 +26,7 @@ class Strata:
         self.n, self._codes = sample.n, {}
         for role, side in enumerate(sample.sides):
             if labels := labels_in(side):
-                codes = combine(labels, sample.n)
-                self._codes[role] = codes if role == GIVEN else _pool_rare(codes)
+                self._codes[role] = combine(labels, sample.n)
         self._groups: dict[tuple[int, ...], list[Integers]] = {}
         self.of_row = combine(list(self._codes.values()), sample.n)
         self.rows = self.grouped(tuple(self._codes))
@@ -105,7 +103,7 @@ class Stratified:
 
 def fit_stratified(strata: Strata, points: Floats, rng: np.random.Generator) -> list[Stratified]:
     """The strata all sharing a shape, and the large ones each with its own."""
-    if not 1 < len(strata.sizes) <= min(_MOST_STRATA, strata.n * _MOST_STRATA_PER_ROW):
+    if not 1 < len(strata.sizes) <= strata.n * _MOST_STRATA_PER_ROW:
         return []
     shifts = strata.means(points)
     shared = fit_mixture(_centred(strata, points, shifts), rng)
@@ -133,9 +131,3 @@ def _centred(strata: Strata, points: Floats, shifts: Floats) -> Floats:
     """The rows about their stratum's mean. A row that is alone there shows no spread."""
     rows = strata.sizes[strata.of_row] > 1
     return points[:, rows] - shifts.take(strata.of_row[rows], axis=1)
-
-
-def _pool_rare(codes: Integers) -> Integers:
-    sizes = np.bincount(codes)
-    least = max(2, np.sort(sizes)[-_MOST_LEVELS - 1] + 1 if len(sizes) > _MOST_LEVELS else 0)
-    return np.where(sizes[codes] >= least, codes + 1, 0)

@@ -7,12 +7,14 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
-from mutuality.estimators.auto.densities import Model, joint_tails, pointwise
+from mutuality.estimators.auto.choice import CLEARLY, Contest, Offer, assured, best
+from mutuality.estimators.auto.counting import information_of_labels
+from mutuality.estimators.auto.densities import Model, best_model, joint_tails, overcount, pointwise
 from mutuality.estimators.auto.neighbours import corrected, ksg
-from mutuality.estimators.counts import Counts
+from mutuality.estimators.auto.reduction import fits_mixtures, narrowed
 from mutuality.estimators.finding import Finding
 from mutuality.kernels.column import reordered, sort_column
-from mutuality.models.bootstrap import Replicate, parametric_bootstrap
+from mutuality.models.bootstrap import Bootstrap, Replicate, parametric_bootstrap
 from mutuality.models.views import has_many_ties, labels_in, numbers_in, scores_of, stacked
 
 _K = 3  # few neighbours have the least bias, and the model supplies the precision
@@ -20,41 +22,66 @@ _LIGHT_TAILS = -1.2  # standard errors of joint kurtosis that suggest a bounded 
 _SIMULATED_ROWS, _REPLICATES = 4000, (2, 6)  # in all; the fewest and the most
 _SEARCH_WORK = 1e9  # comparisons of coordinates that one neighbour search may take
 _VISITS = 100  # rows that a search visits for each row, doubling with every column
+_MOST_IN_SIGHT = 6  # columns, in which neighbours would notice what a model misses
 _LEAST_SEEN = 0.75  # of the model's information: neighbours that see less cannot find all the rest
 
 
-def information_of_labels(sample: Sample) -> Finding:
-    x, y, given = map(labels_in, sample.sides)
-    return (
-        Counts().information(x, y, given, sample.n) if x and y else Finding(np.zeros(sample.n), "")
-    )
+def by_density(sample: Sample, contest: Contest) -> Offer | None:
+    """Of the columns, or of their leading components if they are too many, which gives a bound."""
+    if fits_mixtures(sample):
+        return _checked(sample, contest.rivals if len(sample.joint) == 2 else [])
+    few = narrowed(sample)
+    offer = _checked(few, []) if few else None
+    return offer and Offer(offer.finding._replace(lower_bound=True))
 
 
-def calibrated(model: Model, sample: Sample) -> Finding:
-    """The model's information, less its optimism, corrected by neighbours less their bias."""
-    n, labels, searched = sample.n, information_of_labels(sample), _rows_to_search(sample)
+def _checked(sample: Sample, rivals: list[Finding]) -> Offer | None:
+    """The best density's value, calibrated by neighbours, and doubted as far as it fits badly.
+
+    The `rivals` are those of a pair, where all that a density describes is shared. So it has to
+    reach the best of them, or else the neighbours, which come first, have to.
+    """
+    bar = max(map(assured, rivals[1:]), default=-math.inf)
+    model, labels = best_model(sample, bar), information_of_labels(sample)
+    claimed = pointwise(model.density, model.points, sample) + labels.local
+    if bar > claimed.mean() and bar > rivals[0].value:
+        return None
+    n, searched = sample.n, _rows_to_search(sample)
     seen = ksg(searched, _K, searched)
     count = min(max(_SIMULATED_ROWS // n, _REPLICATES[0]), _REPLICATES[1])
-    truths, optimism, bias, noise_of_neighbours = parametric_bootstrap(
-        lambda: _replicate(model, sample, searched, labels.local), count
-    )
-    local = pointwise(model.density, model.points, sample) + labels.local - optimism
-    noise = math.hypot(math.sqrt(max(optimism, 1 / n) / n), labels.noise)
-    fitted = Finding(local, model.name, labels.lower_bound, noise)
-    gap = float(np.mean(seen - local[: searched.n])) - bias
+    known = parametric_bootstrap(lambda: _replicate(model, sample, searched, labels.local), count)
+    noise = math.hypot(math.sqrt(max(known.optimism, 1 / n) / n), labels.noise)
+    fitted = Finding(claimed - known.optimism, model.name, labels.lower_bound, noise)
+    found = _calibrated(fitted, seen, known, _is_rough(model, sample))
+    # Only in the plane do neighbours see nearly all that the model missed.
+    missed = max(found.value - fitted.value, 0) * (len(sample.joint) > 2)
+    shortfall = max(found.shortfall, missed) + max(known.optimism, 0) * model.is_mixture
+
+    # A model that is right finds as much in the data as in its own samples.
+    misfit = abs(known.truths.mean() - claimed.mean()) - CLEARLY * claimed.std() / math.sqrt(n)
+    doubt = max(misfit, 0) / 4 + overcount(model, sample)
+    found = found._replace(noise=math.hypot(found.noise, doubt, missed / 4), shortfall=shortfall)
+    if doubt < known.noise * CLEARLY:
+        return Offer(found, not model.is_mixture and len(sample.joint) <= _MOST_IN_SIGHT)
+    uncalibrated = Finding(np.resize(seen, n), "neighbours", True, CLEARLY * known.noise)
+    return Offer(best([found, uncalibrated]))
+
+
+def _calibrated(fitted: Finding, seen: Floats, known: Bootstrap, is_rough: bool) -> Finding:
+    """The model's information, corrected by what neighbours have `seen`, less their known bias."""
+    (count, n), held = known.truths.shape, float(known.truths.mean())
+    gap = float(np.mean(seen - fitted.local[: len(seen)])) - known.bias
     # The model's samples can hold more dependence than it finds in the data, if only by its
     # optimism. What neighbours miss of that surplus says nothing about the data.
-    surplus = float(truths.mean() - fitted.value - 2 * truths.std() / math.sqrt(n))
-    blindness = min(max(-bias / max(float(truths.mean()), 1e-9), 0) / (1 - _LEAST_SEEN), 1)
-    gap -= min(max(gap, 0), max(optimism, surplus, 0) * blindness)
-    shape = seen if searched.n == n else local
+    surplus = held - fitted.value - CLEARLY * float(known.truths.std()) / math.sqrt(n)
+    blindness = min(max(-known.bias / max(held, 1e-9), 0) / (1 - _LEAST_SEEN), 1)
+    gap -= min(max(gap, 0), max(known.optimism, surplus, 0) * blindness)
+    shape = seen if len(seen) == n else fitted.local
     measured = shape + (fitted.value + gap - shape.mean())
-    noise = noise_of_neighbours * math.sqrt(1 + 1 / count)
-    found = corrected(fitted, measured, noise, _is_rough(model, sample))
-
-    is_misfit = found.value - fitted.value > 2 * found.noise
-    is_unresolved = is_misfit and -bias > (1 - _LEAST_SEEN) * fitted.value
-    return found._replace(lower_bound=labels.lower_bound or is_unresolved)
+    found = corrected(fitted, measured, known.noise * math.sqrt(1 + 1 / count), is_rough)
+    is_misfit = found.value - fitted.value > CLEARLY * found.noise
+    is_unresolved = is_misfit and -known.bias > (1 - _LEAST_SEEN) * fitted.value
+    return found._replace(lower_bound=fitted.lower_bound or is_unresolved)
 
 
 def _is_rough(model: Model, sample: Sample) -> bool:

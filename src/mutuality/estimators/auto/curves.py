@@ -3,17 +3,51 @@
 For any function f, I(x; y) = h(y) - h(y - f(x)) + I(x; y - f(x)).
 """
 
+import math
+
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
+from mutuality.estimators.auto.choice import CLEARLY, Contest, Offer
+from mutuality.estimators.auto.pair import by_neighbours
+from mutuality.estimators.auto.reduction import fits_mixtures
+from mutuality.estimators.finding import Finding
+from mutuality.estimators.gaussian import gaussian_information
 from mutuality.kernels.column import Column
 from mutuality.kernels.regression.pieces import Curve, fit_pieces
 from mutuality.kernels.regression.unrolling import unroll
 from mutuality.models.balls import line_entropy
-from mutuality.models.residuals import TIGHT, Residual, regress, untied
-from mutuality.models.views import gaps_closed, stacked
+from mutuality.models.regression import TIGHT, Residual, best_network, untied
+from mutuality.models.views import gaps_closed, numbers_in, stacked
 
 _FAR_SHORT = 6.0  # standard errors below the neighbours, at which a fit has the wrong shape
 _PRECISE = 0.055  # nats of a fit's noise at which a mixture would add nothing
+
+
+def by_regression(sample: Sample, contest: Contest) -> Offer | None:
+    """What a regression explains, plus what its residual still shares with the inputs."""
+    seen = max((rival.value for rival in contest.rivals), default=-math.inf)
+    if not (fits_mixtures(sample) and (fit := best_regression(sample, seen))):
+        return None
+    rest = sample.holding(fit.inputs, [fit.column], [])
+    quick = by_neighbours(rest, contest) if fit.is_precise else None
+    leftover = quick.finding if quick else contest.by_others(rest)
+    local, noise = fit.explained + leftover.local, fit.noise
+    if sample.given:
+        local = local - contest.by_all(sample.holding(sample.given, [fit.target], [])).local
+        noise *= math.sqrt(2)
+    shortfall = (
+        leftover.shortfall
+        + max(leftover.value, 0) * (len(rest.joint) > 2)
+        + 2 * fit.leverage * fit.is_curved
+    )
+    curve = Finding(local, "regression", fit.is_exact or leftover.lower_bound, noise, shortfall)
+    is_line = not (fit.is_curved or fit.is_exact)
+    if is_line and len(numbers_in(sample.joint)) == len(sample.joint) == 2:
+        points = stacked(map(gaps_closed, sample.joint))
+        line = gaussian_information(points, sample.margins, "Gaussian")
+        if abs(curve.value - line.value) < CLEARLY * noise:
+            curve = line
+    return Offer(curve, fit.is_exact or (fit.is_precise and leftover.value < CLEARLY * fit.noise))
 
 
 def best_regression(sample: Sample, seen: float) -> Residual | None:
@@ -26,7 +60,7 @@ def best_regression(sample: Sample, seen: float) -> Residual | None:
     if len(tasks) == len(sample.joint):
         fits = _of_pair(sample, seen)
     else:
-        fits = [regress(target, inputs, sample) for target, inputs in tasks]
+        fits = [best_network(target, inputs, sample).residual for target, inputs in tasks]
     best = max(fits, key=lambda fit: fit.value, default=None)
     if best is None or best.value < seen - _FAR_SHORT * best.noise:
         return None
@@ -55,5 +89,13 @@ def _on_curve(target: Column, curve: Curve, entropy: Floats, sample: Sample) -> 
     column = untied(curve.residuals, sample)
     explained = entropy - curve.log_spreads - line_entropy(column, sample.workers)
     along = curve.along._replace(levels=None)
-    fit = Residual(target, [along], column, explained, not curve.is_straight, curve.is_exact)
+    fit = Residual(
+        target,
+        [along],
+        column,
+        explained,
+        curve.parameters > 3,
+        curve.parameters / sample.n,
+        curve.is_exact,
+    )
     return fit._replace(is_precise=fit.noise < _PRECISE)

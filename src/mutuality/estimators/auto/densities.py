@@ -16,6 +16,8 @@ from mutuality.models.views import gaps_closed, labels_in, numbers_in, scores_of
 
 Density: TypeAlias = Mixture | Student | Stratified
 
+_MISMATCHED_ROWS, _SHIFTS = 1000, 32
+_LUCKY = 8  # mismatched rows that may fit closely by chance
 _SLACK = 0.03  # nats: the error in comparing two views
 _ROWS_FOR_TAILS = 3  # for each column, to fit a t copula
 _MOST_FROM_TAILS = 0.35  # nats per column that a t copula can add to a Gaussian one
@@ -91,6 +93,28 @@ def pointwise(density: Density, points: Floats, sample: Sample) -> Floats:
         if axes := [axis for axis, role in enumerate(role_of) if role in roles]:
             local += sign * _log_density(density, points, axes, roles)
     return local
+
+
+def overcount(model: Model, sample: Sample) -> float:
+    """The nats that a model claims and has not earned (Donsker and Varadhan, 1975).
+
+    A true density ratio averages 1 over mismatched rows. Where the columns of both sides lie on
+    curves that the model does not follow, it averages far more.
+    """
+    density, count = model.density, len(numbers_in(sample.x))
+    x, rest = list(range(count)), list(range(count, len(model.points)))
+    if min(len(x), len(rest)) < 2 or isinstance(density, Stratified):
+        return 0.0  # a margin of one column is known, which keeps the ratio honest
+    points = model.points[:, :_MISMATCHED_ROWS]
+    n, shifts = points.shape[1], np.arange(1, min(_SHIFTS, points.shape[1]))
+    others = (np.arange(n) + shifts[:, None]).ravel() % n
+    mismatched = np.vstack([np.tile(points[x], len(shifts)), points[rest].take(others, axis=1)])
+    logs = density.log_density(mismatched, x + rest) - density.log_density(points, rest)[others]
+    logs -= np.tile(density.log_density(points, x), len(shifts))
+    logs = np.minimum(logs, np.partition(logs, -_LUCKY)[-_LUCKY])
+    by_row = np.exp(logs - logs.max()).reshape(-1, n).mean(axis=0)
+    excess = math.log(by_row.mean()) + float(logs.max())
+    return excess if excess > 4 * by_row.std() / by_row.mean() / math.sqrt(n) + 0.05 else 0.0
 
 
 def _log_density(

@@ -9,11 +9,10 @@ from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
 from mutuality.data.refine import is_pair_given_one
 from mutuality.kernels.moments.bins import MOST_BINS
+from mutuality.kernels.shrinkage import NEGLIGIBLE
 from mutuality.kernels.tallies import LONE_ROWS
 from mutuality.models.moments import WEAK, Moments, by_counts, by_moments, by_strata
 from mutuality.parallel import Workers
-
-_NEGLIGIBLE = 0.03  # nats beyond the trend, which neighbours could hardly measure
 
 
 def first_stage(dataset: Dataset, batch: Batch, workers: Workers) -> Moments | None:
@@ -23,11 +22,11 @@ def first_stage(dataset: Dataset, batch: Batch, workers: Workers) -> Moments | N
         return None
     pairs = batch.columns
     found = by_moments(dataset, pairs, workers)
-    is_open = (found.n == 0) | (found.value > WEAK) | (found.hidden > _NEGLIGIBLE)
+    is_open = (found.n == 0) | (found.value > WEAK) | (found.hidden > NEGLIGIBLE)
     found.withdraw(is_open)
     few = np.flatnonzero(is_open & (dataset.level_counts[pairs].max(axis=1) <= MOST_BINS))
     if len(few):
-        counted = by_counts(dataset, pairs[few], workers)
+        counted = by_counts(dataset, pairs[few], workers, shrinks=True)
         are_categories = dataset.is_category[pairs[few]].all(axis=1)
         counted.withdraw((counted.lone_share > LONE_ROWS) & ~are_categories)
         found.outcomes[few] = counted.outcomes

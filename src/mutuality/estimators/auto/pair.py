@@ -1,25 +1,19 @@
 """Two columns, by neighbours and the Gaussian copula. It is compiled, and takes a whole batch."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.sample import Sample
+from mutuality.estimators.auto.choice import Contest, Offer
 from mutuality.estimators.auto.neighbours import path_after
-from mutuality.estimators.finding import Findings
+from mutuality.estimators.finding import Finding, Findings
 from mutuality.kernels.column import Column
+from mutuality.kernels.scores import normal_scores
 from mutuality.kernels.shrinkage import FAR, NEAR, bound_along, shrink_pairs
 from mutuality.kernels.views import scores_by_rank, view_side
 from mutuality.models.balls import information_terms
 
 _NO_LEVELS = np.empty(0, np.int64)
-
-
-class Pairs(NamedTuple):
-    findings: Findings
-    bias: Floats  # of the neighbours; infinite where they are too noisy or too coarse to tell
-    least: Floats  # nats that the pair surely shares
 
 
 def is_searchable_pair(sample: Sample) -> bool:
@@ -28,21 +22,45 @@ def is_searchable_pair(sample: Sample) -> bool:
     return len(sample.joint) == 2 and bool(fewest > FAR * (2 if sample.theiler else 1))
 
 
-def measure_pairs(batch: Sample) -> Pairs:
+def by_neighbours(sample: Sample, _: Contest) -> Offer | None:
+    if not is_searchable_pair(sample):
+        return None
+    found, are_final = measure_pairs(sample)
+    return Offer(found.only(), bool(are_final[0]))
+
+
+def by_ranks(sample: Sample, _: Contest) -> Offer | None:
+    """A bound that holds however fine the curve is."""
+    if not is_searchable_pair(sample):
+        return None
+    scores = [normal_scores(column).values for column in sample.joint]
+    least = float(_least_shared(sample, *scores)[0])
+    if not least:
+        return None
+    return Offer(Finding(np.full(sample.n, least), "ranks", True, sample.n**-0.5))
+
+
+def measure_pairs(batch: Sample) -> tuple[Findings, Flags]:
+    """With whether each answer is final, which it is if neighbours are neither noisy nor biased."""
     count, scores = len(batch.bounds) - 1, scores_by_rank(batch.bounds)
     (x, x_scores, of_x), (y, y_scores, of_y) = (_view(c, batch.bounds, scores) for c in batch.joint)
     terms = information_terms(batch.holding([x], [y], []), [NEAR, FAR], "max", "digamma")[0]
     local, outcomes = np.zeros(batch.n), np.empty((6, count))
     shrink_pairs(terms, x_scores, y_scores, of_x, of_y, batch.bounds, local, outcomes)
-    bias, noise, correction = outcomes[:3]
-    least = np.zeros(count)
-    if not batch.theiler:  # or else next rows may only be close in time
-        bound_along(x.order, y_scores, batch.bounds, least)
-        bound_along(y.order, x_scores, batch.bounds, least)
+    is_final, noise, shortfall = outcomes[:3]
     paths = [path_after("Gaussian copula", *own) for own in outcomes[3:].T.tolist()]
-    found = Findings(local, paths, np.zeros(count, np.bool_), noise, correction)
     # Neighbours that fall short of a bound are too far apart to see the structure.
-    return Pairs(found, np.where(least > np.maximum(outcomes[-1], 0), np.inf, bias), least)
+    are_blind = _least_shared(batch, x_scores, y_scores) > np.maximum(outcomes[-1], 0)
+    found = Findings(local, paths, np.zeros(count, np.bool_), noise, shortfall)
+    return found, (is_final > 0) & ~are_blind
+
+
+def _least_shared(batch: Sample, x_scores: Floats, y_scores: Floats) -> Floats:
+    least = np.zeros(len(batch.bounds) - 1)
+    if not batch.theiler:  # or else next rows may only be close in time
+        bound_along(batch.x[0].order, y_scores, batch.bounds, least)
+        bound_along(batch.y[0].order, x_scores, batch.bounds, least)
+    return least
 
 
 def _view(column: Column, bounds: Integers, scores: Floats) -> tuple[Column, Floats, Flags]:

@@ -35,5 +35,5 @@ def in_parts(measure: Callable[[Sample], Findings], sample: Sample) -> Findings:
         local[rows] = found.local
         findings.append(found._replace(local=local[:0]))
     whole, path = total(findings), statistics.mode(found.path for found in findings)
-    errors = whole.noise / count, whole.correction / count
+    errors = whole.noise / count, whole.shortfall / count
     return Findings.of([Finding(local, path, whole.lower_bound, *errors)])

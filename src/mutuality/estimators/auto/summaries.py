@@ -1,66 +1,110 @@
 """Replaces many columns by a few learned functions of them, which can only lose information."""
 
-import itertools
+import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from mutuality.arrays import Floats
+from mutuality.arrays import Flags, Floats
 from mutuality.data.sample import Sample
-from mutuality.kernels.column import Column, sort_column
-from mutuality.kernels.sorting import has_ties
-from mutuality.models.canonical import canonical_variates, smooth_basis
-from mutuality.models.views import design, numbers_in, scores_of, stacked
+from mutuality.estimators.auto.choice import Contest, Offer
+from mutuality.estimators.auto.reduction import fits_mixtures
+from mutuality.estimators.finding import Finding
+from mutuality.kernels.column import Column
+from mutuality.kernels.scores import normal_scores
+from mutuality.models.canonical import STEADYING, Variates, canonical_variates, information_in
+from mutuality.models.components import Components, bumps, polar, principal_components
+from mutuality.models.regression import untied
+from mutuality.models.views import design, numbers_in
 
-_LEAST_ROWS, _MOST_ROWS = 300, 50_000  # fewer cannot learn one, and more take too much memory
-_MOST_VARIATES = 4  # about what the models that follow can resolve
+_LEAST_ROWS, _MOST_ROWS = 40, 50_000  # fewer cannot confirm a variate, and more only cost time
+_MOST_COMPONENTS = 400  # the time grows with their cube
+_MOST_AXES = 32  # leading components, of which curved functions are made
 _REACH = 10.0  # robust standard deviations; a row beyond would set the width of every bump
-_ROWS_PER_COLUMN, _ROWS_PER_COMPONENT = 2.5, 10  # under the first no covariance can be fitted
-_NEW_VARIANCE = 0.5  # the share of a variate that earlier ones must leave unexplained
 
 
-def summarised(sample: Sample) -> Sample | None:
-    """The sample with x and y cut down to their leading canonical variates, if there are any."""
-    if sample.given or len(sample.joint) == 2 or not _LEAST_ROWS <= sample.n <= _MOST_ROWS:
+def by_summaries(sample: Sample, contest: Contest) -> Offer | None:
+    """Midway between what the variates share on the rows that chose them, and on new rows."""
+    is_learned = [len(numbers_in(side)) > 1 for side in (sample.x, sample.y)]
+    if sample.n < _LEAST_ROWS or not any(is_learned):
         return None
-    of_x, of_y = (smooth_basis(design(side).clip(-_REACH, _REACH)) for side in (sample.x, sample.y))
-    variates = canonical_variates(of_x, of_y, _MOST_VARIATES)
+    rows = sample if sample.n <= _MOST_ROWS else sample.take(np.arange(_MOST_ROWS, dtype=np.uint32))
+    trials = [canonical_variates(*bases) for bases in _bases(rows, is_learned)]
+    fresh = [_fresh(variates) for variates in trials]
 
-    def summary(side: list[Column], candidates: Floats) -> list[Column]:
-        columns = [sort_column(variate) for variate in _fresh(candidates)[: len(side)]]
-        return side if len(side) == 1 or any(has_ties(c.ascending) for c in columns) else columns
+    def merit(trial: int) -> float:
+        counted = fresh[trial][is_learned].all(axis=0)
+        return information_in(trials[trial].correlations[counted])
 
-    x, y = map(summary, (sample.x, sample.y), variates)
-    return sample.holding(x, y, []) if len(variates[0]) else None
+    if not merit(chosen := max(range(len(trials)), key=merit)):
+        return None
 
+    def summarised(variates: Floats) -> Sample:
+        sides: list[list[Column]] = [rows.x, rows.y]
+        for side in np.flatnonzero(is_learned).tolist():
+            sides[side] = [untied(one, rows) for one in variates[side, fresh[chosen][side]]]
+        return rows.holding(sides[0], sides[1], rows.given)
 
-def narrowed(sample: Sample) -> Sample:
-    """With too few rows for any model, each role keeps only its leading principal components."""
-    numbers = numbers_in(sample.joint)
-    if _ROWS_PER_COLUMN * len(numbers) <= max(sample.n, 3 * _ROWS_PER_COLUMN):
-        return sample
-    every_score = iter(scores_of(numbers))
-
-    def narrow(side: list[Column]) -> list[Column]:
-        labels = [column for column in side if column.is_category]
-        if len(labels) == len(side):
-            return side
-        scores = stacked(itertools.islice(every_score, len(side) - len(labels)))
-        count = max(len(scores) * sample.n // (_ROWS_PER_COMPONENT * len(numbers)), 1)
-        components = np.linalg.svd(scores, full_matrices=False)[0][:, :count].T @ scores
-        return [*labels, *map(sort_column, components)]
-
-    return sample.holding(*map(narrow, sample.sides))
+    high, low = (contest.by_others(summarised(variates)) for variates in trials[chosen])
+    # Rows on a thin curve show which fold they are from, which both sides would then share.
+    low = min(low, high, key=lambda found: found.value)
+    gain = min((high.value - low.value) / 2, max(low.value, 0.0))
+    local = np.full(sample.n, low.value + gain)
+    local[: rows.n] = low.local + gain
+    noise = math.hypot(low.noise, gain / 2)
+    path = f"summaries, then {low.path}"
+    is_bound = low.lower_bound or not fits_mixtures(sample)  # nothing checked what was left out
+    return Offer(Finding(local, path, is_bound, noise, low.shortfall + 2 * gain))
 
 
-def _fresh(variates: Floats) -> list[Floats]:
-    """Those that are not mostly a cubic in the earlier ones."""
-    kept: list[Floats] = []
-    for variate in variates:
-        factors = [np.ones(len(variate)), *kept]
-        terms = np.array(
-            [a * b * c for a, b, c in itertools.combinations_with_replacement(factors, 3)]
-        )
-        left = variate - np.linalg.lstsq(terms.T, variate)[0] @ terms
-        if left.var() > _NEW_VARIANCE * variate.var():
-            kept.append(variate)
-    return kept
+def _bases(sample: Sample, is_learned: list[bool]) -> Iterator[list[Components]]:
+    """For x and y: linear in the values, linear in their normal scores, and two curved kinds."""
+    sides = sample.x, sample.y
+    given = [
+        np.ones(sample.n),
+        *(design(sample.given).clip(-_REACH, _REACH) if sample.given else ()),
+    ]
+    condition = np.linalg.qr(np.transpose(given))[0]
+
+    def components(features: Floats) -> Components:
+        """Less the condition, so that no variate is spent on it."""
+        return principal_components(features - features @ condition @ condition.T, _MOST_COMPONENTS)
+
+    linear = [components(design(side).clip(-_REACH, _REACH)) for side in sides]
+    axes = [one.leading(_MOST_AXES) for one in linear]
+    curved = [
+        components(bumps(own, _MOST_COMPONENTS)) if numbers_in(side) else flags
+        for side, own, flags in zip(sides, axes, linear, strict=True)
+    ]
+    yield curved
+    learned = np.flatnonzero(is_learned).tolist()
+    for own in (
+        {side: linear[side] for side in learned},
+        {side: components(design(sides[side], normal_scores)) for side in learned},
+        {side: components(polar(axes[side])) for side in learned},
+    ):
+        yield [own.get(side, curved[side]) for side in range(2)]
+
+
+def _fresh(variates: Variates) -> Flags:
+    """As (side, variate), whether it adds to the earlier ones.
+
+    If two variates correlate then so do their squares, which tell nothing new. Such a variate
+    loses most of its covariance with its partner once products of the earlier ones are taken out.
+    """
+    _, count, n = variates.fitted.shape
+    is_fresh = np.zeros((2, count), np.bool_)
+    for side in range(2):
+        own, terms = variates.fitted[side], np.ones((1, n))
+        held_out, partners = variates.held_out[side], variates.held_out[1 - side]
+        for last in range(count):
+            kept = np.flatnonzero(is_fresh[side])
+            products = terms @ terms.T + STEADYING * np.eye(len(terms))
+            known = np.linalg.solve(products, terms @ own[last]) @ terms
+            shared = held_out[last] @ partners[last]
+            is_fresh[side, last] = known @ partners[last] < shared / 2
+            if len(terms) > min(n // 4, _MOST_COMPONENTS):  # too many to tell
+                break
+            factors = own[: last + 1] if is_fresh[side, last] else own[kept]
+            terms = np.vstack([terms, own[last], own[last] * factors])
+    return is_fresh

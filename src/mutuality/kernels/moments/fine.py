@@ -11,6 +11,7 @@ from mutuality.kernels.moments.shells import deviance
 
 _STEPS = 254  # to which ranks are rounded, so that two sums fit in one integer
 _LEAST_FREEDOM = 0.79  # of the table's: what is left if each cell expects four rows
+_REACH = 16  # ranks: about how far a line through a tenth of the rows runs between them
 _LOW_HALF = 2**32 - 1
 
 
@@ -117,6 +118,57 @@ def within_cells(
         math.sqrt(2 * freedom),
         (8 * freedom + 4 * n * rare_x * rare_y) / (2 * freedom) ** 1.5,
     )
+
+
+@summing_kernel
+def close_in_both(binned: Binned, x: int, y: int, ranks: Codes) -> tuple[float, float, float]:
+    """The same from pairs of rows that are close in both ranks, as in Knox's (1964) test.
+
+    It sees a thin line through a few of the rows, which the edges of cells would cut up.
+    Rows that tie with many others are left to the cells. `ranks` is scratch, as (3, row).
+    """
+    n, of_y, x_ranks, y_ranks = binned.n[x], ranks[0], ranks[1], ranks[2]
+    for place in range(binned.listed[x]):
+        of_y[binned.order[x, place]] = -1
+    _rank_by_runs(binned, y, x_ranks)
+    for place in range(binned.listed[y]):
+        of_y[binned.order[y, place]] = x_ranks[place]
+    _rank_by_runs(binned, x, x_ranks)
+    kept = 0
+    for place in range(binned.listed[x]):
+        x_ranks[kept], y_ranks[kept] = x_ranks[place], of_y[binned.order[x, place]]
+        kept += min(x_ranks[kept], y_ranks[kept]) >= 0
+    both = in_x = in_y = slope = 0
+    for place in range(kept):
+        own_x, own_y = x_ranks[place], y_ranks[place]
+        next_x, next_y = x_ranks[place + 1 : min(place + 2 * _REACH, kept)], y_ranks[place + 1 :]
+        for other in range(len(next_x)):
+            across, up = next_x[other] - own_x, next_y[other] - own_y
+            is_close = (across <= _REACH) & (abs(up) <= _REACH)
+            in_x, both = in_x + (across <= _REACH), both + is_close
+            slope += (is_close & (across > 0)) * (int(up > 0) - int(up < 0))
+    for rank in range(n):
+        of_y[rank] = 0
+    for place in range(kept):
+        of_y[y_ranks[place]] += 1
+    window = 0
+    for rank in range(n):
+        in_y += of_y[rank] * (2 * window + of_y[rank] - 1)
+        window += of_y[rank] - (of_y[rank - _REACH] if rank >= _REACH else 0)
+    expected = max(float(in_x) * in_y / max(kept * (kept - 1.0), 1.0), 1.0)
+    spread = math.sqrt(2 * expected)  # close rows on a line also agree on its direction
+    return both - expected + abs(slope), spread, 2 * (1 + 4 * expected / max(kept, 1)) / spread
+
+
+@inlined
+def _rank_by_runs(binned: Binned, slot: int, ranks: Codes) -> None:
+    """For each listed place, the middle of its run, or -1 if that run is long."""
+    first = 0
+    for run in range(binned.runs[slot]):
+        end = binned.run_ends[slot, run]
+        for place in range(first, end):
+            ranks[place] = (first + end) // 2 if end - first <= _REACH else -1
+        first = end
 
 
 @inlined

@@ -7,11 +7,12 @@ import numpy as np
 
 from mutuality.arrays import Codes, Flags, Floats, Integers, Rows
 from mutuality.kernels.jit import inlined, kernel
-from mutuality.kernels.lanes import LANES
-from mutuality.kernels.moments.bins import MOST_BINS, Binned, cut
+from mutuality.kernels.lanes import LANES, broadcast, load, store
+from mutuality.kernels.moments.bins import MOST_BINS, ROWS_PER_RUN, Binned, cut
 from mutuality.kernels.moments.fine import (
     along_order,
     as_chi_squared,
+    close_in_both,
     fine_bar,
     standard_score,
     within_cells,
@@ -37,7 +38,8 @@ N, VALUE, STDERR, NOISE, IS_BOUND, IS_COUNTED, LONE, HIDDEN, DOUBTED = range(9)
 SHELLS, FREEDOMS, FINE, WIDTH = 9, 9 + TIERS, 9 + 2 * TIERS, 12 + 2 * TIERS
 
 CHANCE = 2.9  # the standard score from which a shell counts: chance reaches it once in 500
-_CHANCE_OF_TABLE = 1.9  # lower, since a table has no trend that counts in full
+_WORTH_A_LOOK = 1.0  # the score of the cells, from which a dearer statistic is tried too
+_CHANCE_PER_LOG = 1.3  # for a table, the squared score over the log of its freedom
 _RARE = 5.0  # the excess kurtosis of a flag on a tenth of the rows
 _SMALL_TABLE = 20  # degrees of freedom, up to which counting is as precise as anything
 
@@ -54,21 +56,36 @@ class Columns(NamedTuple):
 
 @kernel
 def count_pairs(
-    columns: Columns, pairs: Integers, binned: Binned, memo: Memo, outcomes: Floats, local: Floats
+    columns: Columns,
+    pairs: Integers,
+    shrinks: bool,
+    binned: Binned,
+    memo: Memo,
+    outcomes: Floats,
+    local: Floats,
 ) -> None:
-    """Write the outcome of each pair whose levels fit in a table. `local` may be empty."""
+    """Write the outcome of each pair whose levels fit in a table. `local` may be empty.
+
+    If it `shrinks`, a table of two categories counts only by what it has beyond chance.
+    """
     table, ends = (
         np.empty((MOST_BINS, MOST_BINS + 1), np.int32),
         np.empty(columns.codes.shape[1], np.int64),
     )
     pointwise = np.empty((MOST_BINS * (len(local) > 0), MOST_BINS))
-    by_level = np.bool_(True)
+    by_level, weights = np.bool_(True), np.empty(MOST_BINS)
     for pair in range(len(pairs)):
         x = _slot_of(columns, pairs[pair, 0], pairs[pair, 1], by_level, binned, 0, ends)[0]
         y = _slot_of(columns, pairs[pair, 1], pairs[pair, 0], by_level, binned, 1, ends)[0]
         if min(binned.bins[x], binned.bins[y]) > 1:
             count_rows(binned, x, y, table)
             _count(table, binned, x, y, memo, outcomes[pair], pointwise)
+            if (
+                shrinks
+                and columns.is_category[pairs[pair, 0]]
+                and columns.is_category[pairs[pair, 1]]
+            ):
+                _shrink(table, binned, x, y, weights, outcomes[pair], pointwise)
             _spread(pointwise, columns, pairs[pair], binned, x, y, local)
 
 
@@ -88,7 +105,7 @@ def measure_pairs(
     pointwise = np.empty((most * (len(local) > 0), most))
     sums, shells = np.empty((MOST_FUNCTIONS, LANES)), np.empty((3, TIERS))
     waves, totals, weights = np.empty(most, np.int64), np.empty(rows, np.int64), np.empty(most)
-    shares = np.empty(TIERS)
+    shares, ranks = np.empty(TIERS), np.empty((3, rows), np.int32)
     for pair in range(len(pairs)):
         first, second = pairs[pair, 0], pairs[pair, 1]
         if columns.is_category[second] and not columns.is_category[first]:
@@ -96,6 +113,8 @@ def measure_pairs(
         x = _with_functions(columns, first, second, binned, functions, 0, ends)
         y = _with_functions(columns, second, first, binned, functions, 1, ends)
         if not (functions.number[x] and functions.number[y]):
+            if functions.number[y] and not columns.is_category[second] and binned.bins[x] != 1:
+                _of_many_labels(columns, first, second, binned, functions, y, outcomes[pair], local)
             continue
         if columns.is_category[second] and binned.bins[x] == 2:
             first, second, x, y = second, first, y, x
@@ -107,8 +126,8 @@ def measure_pairs(
             correlate(table, len(of_x), len(of_y), functions, x, y, sums)
             sum_shells(sums, n, functions, x, y, is_category, shells)
         if columns.is_category[second]:
-            fine = within_cells(table, of_x, of_y, n, weights)
-            _of_categories(table, binned, x, y, fine[0] / fine[1], memo, outcome, pointwise)
+            _count(table, binned, x, y, memo, outcome, pointwise)
+            fine = _shrink(table, binned, x, y, weights, outcome, pointwise)
             if has_shells:
                 outcome[SHELLS], outcome[FREEDOMS] = shells[STATISTIC, 0], shells[FREEDOM, 0]
             else:
@@ -126,6 +145,13 @@ def measure_pairs(
             _note_fine(along_order(binned, y, x, waves, totals), 1, outcome)
             if len(of_x) * len(of_y) > 2 * (functions.number[x] + 1) * (functions.number[y] + 1):
                 _note_fine(within_cells(table, of_x, of_y, n, weights), 2, outcome)
+                if (
+                    outcome[FINE + 2] > _WORTH_A_LOOK
+                    and outcome[HIDDEN] < np.inf
+                    and not is_category
+                ):
+                    close = close_in_both(binned, x, y, ranks)
+                    _flag_fine(close, close[1] ** 2 / 2, outcome)
             if binned.has_island[x] or binned.has_island[y]:
                 outcome[HIDDEN] = np.inf
         _spread(pointwise, columns, pairs[pair], binned, x, y, local)
@@ -186,27 +212,73 @@ def _count(
     outcome[N], outcome[IS_COUNTED] = binned.n[x], True
 
 
-@inlined
-def _of_categories(
+@kernel
+def _shrink(
     table: Codes,
     binned: Binned,
     x: int,
     y: int,
-    score: float,
-    memo: Memo,
+    weights: Floats,
     outcome: Floats,
     pointwise: Floats,
-) -> None:
-    """A large table counts only by what it has beyond chance, by its value or its χ² `score`."""
-    _count(table, binned, x, y, memo, outcome, pointwise)
-    n, freedom = binned.n[x], (binned.bins[x] - 1.0) * (binned.bins[y] - 1.0)
-    statistic = freedom + max(2 * n * outcome[VALUE], score * math.sqrt(2 * freedom))
-    if freedom > _SMALL_TABLE and not outcome[IS_BOUND]:
-        share = share_beyond_chance(statistic, freedom, _CHANCE_OF_TABLE)
+) -> tuple[float, float, float]:
+    """A large table counts by what its value or its χ² has beyond chance. Returns that χ²."""
+    of_x, of_y, n = (
+        binned.sizes[x, : binned.bins[x]],
+        binned.sizes[y, : binned.bins[y]],
+        binned.n[x],
+    )
+    fine, freedom = (
+        within_cells(table, of_x, of_y, n, weights),
+        (len(of_x) - 1.0) * (len(of_y) - 1.0),
+    )
+    if freedom > _SMALL_TABLE:
+        # Chance adds more to a larger table, so it takes a higher score to count.
+        excess = max(2 * n * outcome[VALUE], fine[0])
+        share = share_beyond_chance(
+            freedom + excess, freedom, math.sqrt(_CHANCE_PER_LOG * math.log(freedom))
+        )
         outcome[VALUE] *= share
-        for row in range(binned.bins[x] if len(pointwise) else 0):
-            for column in range(binned.bins[y]):
+        for row in range(len(of_x) if len(pointwise) else 0):
+            for column in range(len(of_y)):
                 pointwise[row, column] *= share
+    return fine
+
+
+@kernel
+def _of_many_labels(
+    columns: Columns,
+    labels: int,
+    numbers: int,
+    binned: Binned,
+    functions: Functions,
+    slot: int,
+    outcome: Floats,
+    local: Floats,
+) -> None:
+    """Answer 0 if the means of the numbers' functions differ between labels only by chance."""
+    order, n = columns.order[labels, : columns.present[labels]], binned.n[slot]
+    codes, values, bin_of = columns.codes[labels], functions.values[slot], binned.bin_of[slot]
+    squares, sums, size, levels = broadcast(0.0), broadcast(0.0), 0, 0
+    for place in range(len(order)):
+        row = order[place]
+        if columns.codes[numbers, row] >= 0:
+            sums, size = sums + load(values, (int(np.int64(bin_of[row])), 0)), size + 1
+        if size and (place + 1 == len(order) or codes[order[place + 1]] != codes[row]):
+            squares, levels = squares + sums * sums / float(size), levels + 1
+            sums, size = broadcast(0.0), 0
+    if not 1 < levels <= n / ROWS_PER_RUN:
+        return
+    statistics, total = np.empty(LANES), 0.0
+    store(statistics, 0, squares)
+    for function in range(functions.number[slot]):
+        total += statistics[function]
+        if share_beyond_chance(total, (function + 1.0) * (levels - 1), CHANCE):
+            return
+    outcome[N], outcome[NOISE] = n, math.sqrt((levels - 1) / 2) / n
+    outcome[STDERR] = outcome[NOISE]
+    for row in range(len(local)):
+        local[row] = 0.0
 
 
 @inlined
@@ -214,7 +286,7 @@ def _add_up(shells: Floats, n: int, shares: Floats, outcome: Floats) -> bool:
     """The trend counts in full, and a later shell by its share beyond chance. True if any does."""
     trend, counted = min(shells[STATISTIC, 0] / (n - 1), 1 - 1e-12), shells[FREEDOM, 0]
     value, is_curved = -(math.log1p(-trend) + counted / max(n - counted / 2 - 2, 1.0)) / 2, False
-    shares[0] = 1.0
+    shares[0], doubted_freedom = 1.0, 0.0
     for tier in range(TIERS):
         statistic, freedom = shells[STATISTIC, tier], shells[FREEDOM, tier]
         outcome[SHELLS + tier], outcome[FREEDOMS + tier] = statistic, freedom
@@ -223,10 +295,13 @@ def _add_up(shells: Floats, n: int, shares: Floats, outcome: Floats) -> bool:
             shares[tier] = share_beyond_chance(statistic, freedom, CHANCE)
             value, counted = value + shares[tier] * excess, counted + shares[tier] * freedom
             outcome[DOUBTED] += (1 - shares[tier]) * excess
+            doubted_freedom += (1 - shares[tier]) * freedom
             outcome[HIDDEN] += excess * (shares[tier] > 0)
             is_curved |= shares[tier] > 0 or shells[UNCOUNTED, tier] > CHANCE**2
     outcome[N], outcome[VALUE], outcome[NOISE] = n, value, math.sqrt(counted / 2) / n
-    outcome[STDERR] = math.sqrt(2 * max(value, 0.0) / n + outcome[NOISE] ** 2)
+    # A bend that was too faint to count may yet be real, as far as it is beyond a standard error.
+    suspected = max(outcome[DOUBTED] - math.sqrt(doubted_freedom / 2) / n, 0.0)
+    outcome[STDERR] = math.sqrt(2 * max(value, 0.0) / n + outcome[NOISE] ** 2 + suspected**2)
     return is_curved
 
 
@@ -245,9 +320,16 @@ def _note_fine(found: tuple[float, float, float], place: int, outcome: Floats) -
     excess, spread, skewness = found
     if skewness:
         outcome[FINE + place] = standard_score(excess, spread, skewness)
-        beyond = excess - 2 * outcome[N] * max(outcome[VALUE], 0.0)
-        if standard_score(beyond, spread, skewness) > fine_bar(outcome[N]):
-            outcome[HIDDEN] = np.inf
+        _flag_fine(found, outcome[N], outcome)
+
+
+@inlined
+def _flag_fine(found: tuple[float, float, float], per_chi: float, outcome: Floats) -> None:
+    """If the excess is more than the value explains: `per_chi` for each unit of χ² per row."""
+    excess, spread, skewness = found
+    beyond = excess - 2 * per_chi * max(outcome[VALUE], 0.0)
+    if standard_score(beyond, spread, skewness) > fine_bar(outcome[N]):
+        outcome[HIDDEN] = np.inf
 
 
 @inlined

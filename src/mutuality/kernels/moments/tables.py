@@ -9,7 +9,7 @@ from mutuality.arrays import Codes, Floats, Integers
 from mutuality.kernels.digamma import digamma
 from mutuality.kernels.jit import inlined, kernel
 from mutuality.kernels.moments.bins import Binned
-from mutuality.kernels.tallies import correct_for_chance, excess_of_classes
+from mutuality.kernels.tallies import correct_for_chance, excess_of_classes, unseen_entropy
 
 
 class Memo(NamedTuple):
@@ -49,7 +49,7 @@ def count_information(
     empty. An `owner` stands for the sizes `of_x`.
     """
     total = squares = chance = entropy_x = entropy_y = 0.0
-    whole, lone = digamma(n), 0
+    whole, lone, twos = digamma(n), 0, 0
     for column in range(len(of_y)):
         size = of_y[column]
         if memo.owner[size] != owner:
@@ -62,20 +62,27 @@ def count_information(
         for column in range(len(of_y)):
             count = table[row, column]
             local = digamma(max(count, 1)) + surprise - digamma(of_y[column])
-            total, squares, lone = (
-                total + count * local,
-                squares + count * local**2,
-                lone + (count == 1),
-            )
+            total, squares = total + count * local, squares + count * local**2
+            lone, twos = lone + (count == 1), twos + (count == 2)
             if len(pointwise):
                 pointwise[row, column] = local
     freedom = float((len(of_x) - 1) * (len(of_y) - 1))
-    stretch, noise, is_bound = correct_for_chance(chance, min(entropy_x, entropy_y), freedom, n)
+    unseen = unseen_entropy(lone, twos, n) - _unseen_in(of_x, n) - _unseen_in(of_y, n)
+    ceiling = min(entropy_x, entropy_y)
+    stretch, noise, is_bound = correct_for_chance(total / n, chance, unseen, ceiling, freedom, n)
     for row in range(len(of_x) if len(pointwise) else 0):
         for column in range(len(of_y)):
             pointwise[row, column] = (pointwise[row, column] - chance) * stretch
     variance = max(squares / n - (total / n) ** 2, 0.0) * stretch**2
     return (total / n - chance) * stretch, math.sqrt(variance / n + noise**2), noise, is_bound, lone
+
+
+@inlined
+def _unseen_in(sizes: Integers, n: int) -> float:
+    lone = twos = 0
+    for size in sizes:
+        lone, twos = lone + (size == 1), twos + (size == 2)
+    return unseen_entropy(lone, twos, n)
 
 
 @inlined

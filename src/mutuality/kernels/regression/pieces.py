@@ -24,7 +24,7 @@ class Curve(NamedTuple):
     along: Column
     residuals: Floats  # over their piece's spread
     log_spreads: Floats
-    is_straight: bool  # one piece, and a line at that
+    parameters: int  # 3 for a line and its spread
     is_exact: bool  # the rows show no noise: they are monotone, or leave rounding or more curve
 
 
@@ -37,7 +37,7 @@ def fit_pieces(inputs: Column, target: Floats) -> Curve:
     is_exact = is_monotone or looks_exact(sorted_fit[0], floored)
     sorted_fit[0] += (y - tamed) / np.exp(sorted_fit[1])
     by_row[:, inputs.order] = sorted_fit
-    return Curve(inputs, by_row[0], by_row[1], parameters <= 3, is_exact)
+    return Curve(inputs, by_row[0], by_row[1], parameters, is_exact)
 
 
 def looks_exact(residuals: Floats, floored: int) -> bool:

@@ -22,18 +22,18 @@ def unroll(points: Floats) -> Curve:
     """`points` is (2, row), in comparable units."""
     n = points.shape[1]
     rows, fit, by_row = np.arange(n), np.empty((3, n)), np.empty((3, n))
-    floored = _unroll(points, rows, *fit)
+    parameters, floored = _unroll(points, rows, *fit)
     by_row[:, rows] = fit
     along = sort_column(by_row[0])
     return Curve(
-        along, by_row[1], by_row[2], False, looks_exact(by_row[1].take(along.order), floored)
+        along, by_row[1], by_row[2], parameters, looks_exact(by_row[1].take(along.order), floored)
     )
 
 
 @kernel
 def _unroll(
     points: Floats, rows: Integers, along: Floats, residuals: Floats, log_spreads: Floats
-) -> int:
+) -> tuple[int, int]:
     n = len(rows)
     count, across, scratch = poly.piece_count(n), np.empty(n), np.empty((4, n))
     costs, degrees = np.empty(count), np.full(count, poly.HIGHEST_DEGREE)
@@ -50,11 +50,12 @@ def _unroll(
             start, middle = poly.rows_of(2 * piece, n)
             _halve(rows[own], along[own], value_of_rank(along[own], middle - start, residuals[own]))
     poly.prune(costs, degrees)
-    offset, floored = 0.0, 0
+    offset, parameters, floored = 0.0, 0, 0
     for piece in range(1, count):
         if degrees[piece] >= 0:
             own = slice(*poly.rows_of(piece, n))
             length = _lay_flat(points, rows[own], along[own], across[own])
+            parameters += degrees[piece] + 2 + _PLACING_PARAMETERS
             is_rounding = poly.standardise(
                 along[own], across[own], degrees[piece], residuals[own], log_spreads[own], scratch
             )
@@ -62,7 +63,7 @@ def _unroll(
             for place in range(own.start, own.stop):
                 along[place] += offset
             offset += length
-    return floored
+    return parameters, floored
 
 
 @kernel
