@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from mutuality.arrays import Floats
+from mutuality.arrays import Flags, Floats
 from mutuality.models.components import Components
 
 _FOLDS = 5
 _MOST_VARIATES = 32
 _ABOVE_CHANCE = 4.0  # standard errors of a correlation on new rows
-STEADYING = 1e-6  # keeps a matrix of nearly equal functions invertible
+_ROWS_TO_JUDGE, _MOST_TERMS, _DEGREES = 2000, 300, 7  # of whether a variate is fresh
+_STEADYING = 1e-6  # keeps a matrix of nearly equal functions invertible
 
 
 class Variates(NamedTuple):
@@ -39,6 +40,38 @@ def canonical_variates(x: Components, y: Components) -> Variates:
     whole = [weights[:, :count] for weights in folds.fit(folds.whole, ridges[best])]
     aligned = [folds.turned(fit, whole) for fit in fits[best]]
     return Variates(folds.variates([whole] * _FOLDS), folds.variates(aligned))
+
+
+def fresh_variates(variates: Variates, side: int, most: int) -> Flags:
+    """Which of one side's variates add to the earlier ones.
+
+    If two variates correlate then so do their squares, which tell nothing new. Such a variate
+    loses most of its covariance with its partner once polynomials of the earlier ones are removed.
+    """
+    fitted, (held_out, partners) = (
+        variates.fitted[side, :, :_ROWS_TO_JUDGE],
+        variates.held_out[:: 1 - 2 * side, :, :_ROWS_TO_JUDGE],
+    )
+    is_fresh, shared, start = np.zeros(len(fitted), np.bool_), (held_out * partners).sum(axis=1), 0
+    adds = np.ones(len(fitted), np.bool_)
+    while is_fresh.sum() < most and adds[start:].any():
+        start += int(adds[start:].argmax()) + 1
+        is_fresh[start - 1] = True
+        terms = _polynomials(fitted[is_fresh] / fitted[is_fresh].std(axis=1, keepdims=True))
+        products = terms @ terms.T + _STEADYING * np.eye(len(terms))
+        known = np.linalg.solve(products, terms @ fitted.T).T @ terms
+        adds = (known * partners).sum(axis=1) < shared / 2
+    return is_fresh
+
+
+def _polynomials(axes: Floats) -> Floats:
+    """Of unit length, from the lowest degree up, and as many as the rows can bear."""
+    count, n = axes.shape
+    degrees = (itertools.combinations_with_replacement(range(count), d) for d in range(_DEGREES))
+    powers = itertools.islice(itertools.chain(*degrees), min(n // 4, _MOST_TERMS))
+    terms = np.array([axes[list(factors)].prod(axis=0) for factors in powers])
+    terms = np.vstack([terms, axes * np.square(axes).sum(axis=0)])
+    return np.asarray(terms / np.linalg.norm(terms, axis=1, keepdims=True))
 
 
 def information_in(correlations: Floats) -> float:
@@ -69,16 +102,17 @@ class _Folds:
         of_x, of_y = (_penalties(side.variances, ridge) for side in self.sides)
         start = len(self.sides[0].variances)
         x, y = slice(len(of_x)), slice(start, start + len(of_y))
-        whiten_x, whiten_y = (
-            linalg.lapack.dtrtri(np.linalg.cholesky(products[own, own] + np.diag(added)), 1)[0]
-            for own, added in ((x, of_x), (y, of_y))
-        )
+        whiten_x = _whitening(products[x, x] + np.diag(of_x))
+        whiten_y = _whitening(products[y, y] + np.diag(of_y))
         cross = whiten_x @ products[x, y] @ whiten_y.T
         count = min(_MOST_VARIATES, *cross.shape)
         leading = len(cross) - count, len(cross) - 1
         left = linalg.eigh(cross @ cross.T, subset_by_index=leading)[1][:, ::-1]
         right = cross.T @ left
-        return [whiten_x.T @ left, whiten_y.T @ right / np.linalg.norm(right, axis=0).clip(1e-300)]
+        right /= np.linalg.norm(right, axis=0).clip(1e-300)
+        sides = (whiten_x.T @ left, products[x, x]), (whiten_y.T @ right, products[y, y])
+        # Under a ridge the variates overlap, and what they share would count once for each.
+        return [weights @ _whitening(weights.T @ own @ weights).T for weights, own in sides]
 
     def variates(self, fits: list[list[Floats]]) -> Floats:
         """Each fold's rows, by that fold's fit."""
@@ -101,7 +135,13 @@ class _Folds:
         return [weights @ first @ second for weights in kept]
 
 
+def _whitening(covariance: Floats) -> Floats:
+    """Triangular, so each function loses only what it shares with those before it."""
+    factor = np.linalg.cholesky(covariance + _STEADYING * np.eye(len(covariance)))
+    return np.asarray(linalg.lapack.dtrtri(factor, lower=1)[0])
+
+
 def _penalties(variances: Floats, ridge: int) -> Floats:
     """A ridge that halves the weight of this component. Those twice as far on are left out."""
     level = variances[min(ridge, len(variances)) - 1] * min(len(variances) / ridge, 1) ** 4
-    return np.asarray(level / variances[: 2 * ridge] + STEADYING)
+    return np.asarray(level / variances[: 2 * ridge])

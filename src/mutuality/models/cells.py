@@ -24,5 +24,6 @@ def halve(cells: Integers, points: Floats, least: int) -> Integers:
 
 def centred(functions: Floats, cells: Integers) -> Floats:
     """Each row of `functions` less its mean within each cell."""
-    sizes = np.bincount(cells)
+    if len(sizes := np.bincount(cells)) == 1:
+        return np.asarray(functions - functions.mean(axis=1, keepdims=True))
     return functions - np.array([np.bincount(cells, f) / sizes for f in functions]).take(cells, 1)

@@ -71,7 +71,7 @@ def _networks(
         explained = entropy - line_entropy(column, sample.workers)
         is_exact = robust_spread(column.ascending) < _EXACT
         yield Fit(
-            Residual(target, inputs, column, explained, step > 0, network.leverage, is_exact),
+            Residual(target, inputs, column, explained, step > 0, 2 * network.leverage, is_exact),
             network,
             view,
         )

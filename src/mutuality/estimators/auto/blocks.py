@@ -19,7 +19,7 @@ _FALSE_LINKS = 0.02  # expected over the whole table
 
 
 def independent_blocks(sample: Sample) -> list[Sample]:
-    """Groups of columns that are linked to each other, directly or through others."""
+    """Groups of columns that are linked, directly or through others. Each has some of x and y."""
     n, count = min(sample.n, _MOST_ROWS), len(sample.joint)
     if count <= 2:
         return [sample]
@@ -37,11 +37,12 @@ def independent_blocks(sample: Sample) -> list[Sample]:
     firsts = np.arange(count)
     while (firsts != (lowest := np.where(is_linked, firsts, count).min(axis=1))).any():
         firsts = lowest[lowest]
+    x, y, _ = sample.axes
     return [
         sample.holding(
             *(sample.space([a for a in axes if firsts[a] == first]) for axes in sample.axes)
         )
-        for first in np.unique(firsts)
+        for first in np.intersect1d(firsts[x], firsts[y])
     ]
 
 

@@ -55,7 +55,7 @@ def _checked(sample: Sample, rivals: list[Finding]) -> Offer | None:
     found = _calibrated(fitted, seen, known, _is_rough(model, sample))
     # Only in the plane do neighbours see nearly all that the model missed.
     missed = max(found.value - fitted.value, 0) * (len(sample.joint) > 2)
-    shortfall = max(found.shortfall, missed) + max(known.optimism, 0) * model.is_mixture
+    shortfall = max(found.shortfall, missed)
 
     # A model that is right finds as much in the data as in its own samples.
     misfit = abs(known.truths.mean() - claimed.mean()) - CLEARLY * claimed.std() / math.sqrt(n)

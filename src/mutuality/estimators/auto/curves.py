@@ -38,7 +38,7 @@ def by_regression(sample: Sample, contest: Contest) -> Offer | None:
     shortfall = (
         leftover.shortfall
         + max(leftover.value, 0) * (len(rest.joint) > 2)
-        + 2 * fit.leverage * fit.is_curved
+        + fit.leverage * fit.is_curved
     )
     curve = Finding(local, "regression", fit.is_exact or leftover.lower_bound, noise, shortfall)
     is_line = not (fit.is_curved or fit.is_exact)

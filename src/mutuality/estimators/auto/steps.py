@@ -8,7 +8,7 @@ import numpy as np
 from mutuality.data.sample import Sample
 from mutuality.estimators.auto.blocks import independent_blocks
 from mutuality.estimators.auto.calibration import by_density
-from mutuality.estimators.auto.choice import Candidate, Contest, best
+from mutuality.estimators.auto.choice import CLEARLY, Candidate, Contest, best
 from mutuality.estimators.auto.counting import by_counts, information_of_labels
 from mutuality.estimators.auto.curves import by_regression
 from mutuality.estimators.auto.leaks import without_leak
@@ -19,7 +19,7 @@ from mutuality.estimators.auto.pair import (
     is_searchable_pair,
     measure_pairs,
 )
-from mutuality.estimators.auto.reduction import rows_that_tell, simplified
+from mutuality.estimators.auto.reduction import fits_mixtures, rows_that_tell, simplified
 from mutuality.estimators.auto.summaries import by_summaries
 from mutuality.estimators.finding import Finding, Findings, total
 from mutuality.kernels.shrinkage import NEGLIGIBLE
@@ -70,7 +70,7 @@ def _measure_alone(sample: Sample, seen: Finding | None) -> Finding:
     local[rows] = found.local
     is_short = ordered.n < _LEAST_ROWS_PER_COLUMN * len(sample.joint)
     stderr = math.hypot(found.local.std() / math.sqrt(ordered.n), found.noise)
-    is_bound = found.lower_bound or is_short or found.shortfall > stderr + NEGLIGIBLE
+    is_bound = found.lower_bound or is_short or found.shortfall > CLEARLY * stderr + NEGLIGIBLE
     path = found.path or "no linked columns"
     return found._replace(local=local, path=path, lower_bound=is_bound)
 
@@ -82,14 +82,18 @@ def _whole_or_split(sample: Sample) -> Finding:
     is_regressed = any(len(side) == len(numbers_in(side)) == 1 for side in (sample.x, sample.y))
     if numbers_in(sample.given) and not is_regressed:
         return whole
-    blocks = independent_blocks(sample)
-    if max(len(block.joint) for block in blocks) > _WORTH_SPLITTING * len(sample.joint):
+    blocks, most = independent_blocks(sample), _WORTH_SPLITTING * len(sample.joint)
+    if not all(len(block.joint) <= most and fits_mixtures(block) for block in blocks):
         return whole
-    return best([total([_choose(block, CANDIDATES, []) for block in blocks]), whole])
+    return best([_sum_over(blocks, CANDIDATES, sample.n), whole])
 
 
 def _split(candidates: tuple[Candidate, ...], sample: Sample) -> Finding:
-    return total([_choose(block, candidates, []) for block in independent_blocks(sample)])
+    return _sum_over(independent_blocks(sample), candidates, sample.n)
+
+
+def _sum_over(blocks: list[Sample], candidates: tuple[Candidate, ...], n: int) -> Finding:
+    return total([Finding(np.zeros(n), ""), *(_choose(block, candidates, []) for block in blocks)])
 
 
 def _choose(sample: Sample, candidates: tuple[Candidate, ...], offers: list[Finding]) -> Finding:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mutuality.arrays import Flags, Floats
+from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.estimators.auto.choice import Contest, Offer
 from mutuality.estimators.auto.reduction import fits_mixtures
 from mutuality.estimators.finding import Finding
 from mutuality.kernels.column import Column
 from mutuality.kernels.scores import normal_scores
-from mutuality.models.canonical import STEADYING, Variates, canonical_variates, information_in
+from mutuality.models.canonical import canonical_variates, fresh_variates, information_in
 from mutuality.models.components import Components, bumps, polar, principal_components
 from mutuality.models.regression import untied
 from mutuality.models.views import design, numbers_in
@@ -30,7 +30,12 @@ def by_summaries(sample: Sample, contest: Contest) -> Offer | None:
         return None
     rows = sample if sample.n <= _MOST_ROWS else sample.take(np.arange(_MOST_ROWS, dtype=np.uint32))
     trials = [canonical_variates(*bases) for bases in _bases(rows, is_learned)]
-    fresh = [_fresh(variates) for variates in trials]
+    fresh = [
+        np.array(
+            [fresh_variates(variates, side, len(own)) for side, own in enumerate(rows.sides[:2])]
+        )
+        for variates in trials
+    ]
 
     def merit(trial: int) -> float:
         counted = fresh[trial][is_learned].all(axis=0)
@@ -54,7 +59,7 @@ def by_summaries(sample: Sample, contest: Contest) -> Offer | None:
     noise = math.hypot(low.noise, gain / 2)
     path = f"summaries, then {low.path}"
     is_bound = low.lower_bound or not fits_mixtures(sample)  # nothing checked what was left out
-    return Offer(Finding(local, path, is_bound, noise, low.shortfall + 2 * gain))
+    return Offer(Finding(local, path, is_bound, noise, low.shortfall + gain))
 
 
 def _bases(sample: Sample, is_learned: list[bool]) -> Iterator[list[Components]]:
@@ -84,27 +89,3 @@ def _bases(sample: Sample, is_learned: list[bool]) -> Iterator[list[Components]]
         {side: components(polar(axes[side])) for side in learned},
     ):
         yield [own.get(side, curved[side]) for side in range(2)]
-
-
-def _fresh(variates: Variates) -> Flags:
-    """As (side, variate), whether it adds to the earlier ones.
-
-    If two variates correlate then so do their squares, which tell nothing new. Such a variate
-    loses most of its covariance with its partner once products of the earlier ones are taken out.
-    """
-    _, count, n = variates.fitted.shape
-    is_fresh = np.zeros((2, count), np.bool_)
-    for side in range(2):
-        own, terms = variates.fitted[side], np.ones((1, n))
-        held_out, partners = variates.held_out[side], variates.held_out[1 - side]
-        for last in range(count):
-            kept = np.flatnonzero(is_fresh[side])
-            products = terms @ terms.T + STEADYING * np.eye(len(terms))
-            known = np.linalg.solve(products, terms @ own[last]) @ terms
-            shared = held_out[last] @ partners[last]
-            is_fresh[side, last] = known @ partners[last] < shared / 2
-            if len(terms) > min(n // 4, _MOST_COMPONENTS):  # too many to tell
-                break
-            factors = own[: last + 1] if is_fresh[side, last] else own[kept]
-            terms = np.vstack([terms, own[last], own[last] * factors])
-    return is_fresh
