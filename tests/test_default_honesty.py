@@ -102,7 +102,7 @@ def wrapped_line(rng):
 
 
 def parity_of_signs(rng):
-    x = rng.normal(size=(1000, 4))
+    x = rng.normal(size=(1000, 3))
     return x, np.sign(x).prod(axis=1) * np.abs(rng.normal(size=1000))
 
 

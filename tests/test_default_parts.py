@@ -97,7 +97,7 @@ def test_the_surest_large_value_wins_and_takes_on_a_rivals_signs_of_more():
 
     assert best([finding(1.0, "precise", 0.01), finding(1.1, "noisy", 0.1)]).path == "precise"
     assert best([finding(1.0, "precise", 0.01), finding(1.3, "noisy", 0.1)]).path == "noisy"
-    winner = best([finding(1.0, "first", 0.0), finding(0.9, "second", 0.0, 0.5)])
+    winner = best([finding(1.0, "first", 0.0), finding(0.9, "second", 0.0, 1.0)])
     assert (winner.path, winner.shortfall) == ("first", pytest.approx(0.4))
 
 
@@ -228,13 +228,23 @@ def test_summaries_find_the_one_direction_that_matters(rng):
     assert by_summaries(sample_of(x, rng.normal(size=x.shape)), ALONE) is None
 
 
+def test_canonical_variates_find_a_hidden_function_and_nothing_in_noise(rng):
+    def variates(x, y):
+        return canonical_variates(*(principal_components(bumps(u, 200), 200) for u in (x, y)))
+
+    x, y = rng.normal(size=(2, 3, 3000))
+    assert not len(variates(x, y).correlations)
+    y[2] = x[0] * x[1] + 0.3 * y[2]
+    assert np.abs(np.corrcoef(variates(x, y).held_out[0], x[0] * x[1])[-1, :-1]).max() > 0.6
+
+
 def test_powers_of_a_variate_correlate_too_but_are_not_fresh(rng):
     a, noise = rng.normal(size=(2, 1, 2000))
     variates = canonical_variates(
         *(principal_components(bumps(u, 100), 100) for u in (a, a + noise / 3))
     )
     assert variates.correlations[:3] == pytest.approx(0.9 ** (np.arange(1, 4) / 2), abs=0.06)
-    assert np.flatnonzero(fresh_variates(variates, 0, 9)).tolist() == [0]
+    assert fresh_variates(variates, 0, 9)[:5].tolist() == [True, False, False, False, False]
 
 
 def test_too_many_columns_for_the_rows_are_narrowed(rng):

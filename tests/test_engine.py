@@ -128,10 +128,10 @@ def test_each_query_of_a_batch_has_its_own_condition():
 
 
 def test_a_column_is_regressed_on_a_condition_once(rng, monkeypatch):
-    z, fitted, fit = rng.normal(size=(300, 2)).round(2), [], residuals._best_network
+    z, fitted, fit = rng.normal(size=(300, 2)).round(2), [], residuals.best_network
     table = (z.sum(axis=1, keepdims=True) + rng.normal(size=(300, 4))).round(2)
     monkeypatch.setattr(
-        residuals, "_best_network", lambda *u: fitted.extend([1] * (not u[2].y)) or fit(*u)
+        residuals, "best_network", lambda *u: fitted.extend([1] * (not u[2].y)) or fit(*u)
     )
     matrix = mu.pairwise(table, given=z, test=True, workers=1)
     assert len(fitted) == 4

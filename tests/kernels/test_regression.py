@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
 
 from mutuality.kernels.column import sort_column
 from mutuality.kernels.regression.pieces import fit_pieces
 from mutuality.kernels.regression.polynomial import standardise
 from mutuality.kernels.regression.unrolling import unroll
-from mutuality.models.canonical import canonical_variates, smooth_basis
 from mutuality.models.network import growing_networks
 
 
@@ -47,12 +45,3 @@ def test_a_network_finds_an_interaction_and_nothing_in_noise(rng):
     residuals = list(growing_networks(inputs, target, rng))[-1].residuals(inputs, target)
     assert np.median(np.abs(residuals)) == pytest.approx(0.1 * np.median(np.abs(noise)), rel=0.1)
     assert len(list(growing_networks(inputs, noise, rng))) == 1
-
-
-def test_canonical_variates_find_a_hidden_function_and_nothing_in_noise(rng):
-    x, y = rng.normal(size=(2, 3, 3000))
-    for of_x, of_y in zip(*canonical_variates(smooth_basis(x), smooth_basis(y), 2), strict=True):
-        assert abs(stats.spearmanr(of_x, of_y).statistic) < 3 / np.sqrt(3000)
-    y[2] = x[0] * x[1] + 0.3 * y[2]
-    of_x, _ = canonical_variates(smooth_basis(x), smooth_basis(y), 2)
-    assert np.abs(np.corrcoef(of_x, x[0] * x[1])[-1, :-1]).max() > 0.6

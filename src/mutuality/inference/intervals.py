@@ -32,7 +32,7 @@ _LEAST_GROUPS = 4
 # Fitted for coverage and width on the families that the default was designed on.
 _WEIGHT_OF_STDERR, _WEIGHT_OF_HALVES = 0.3, 1.1  # above 1 in all, since both are noisy
 _STILL_TO_COME, _CHANCE, _MOST = 3.0, 0.4, 8.0  # the last two in standard errors
-_NEIGHBOURS_LOW, _NEIGHBOURS_HIGH = 2.2, 0.5  # their bias at edges and on ridges, in their noise
+_OVERSHOOT = 0.25  # of the shortfall: a method that is too coarse can also come out high
 
 
 @dataclass(eq=False)
@@ -64,9 +64,9 @@ class Interval:
         more, less = (
             min(max(u - _CHANCE * spread, 0), _MOST * spread) for u in (to_come, -to_come)
         )
-        more += _NEIGHBOURS_LOW * self.shortfall
+        more += self.shortfall
         # Rows that are close in time pass for structure.
-        less = _NEIGHBOURS_HIGH * self.shortfall + less * self._is_series
+        less = _OVERSHOOT * self.shortfall + less * self._is_series
         below, above = (less, more)[:: self.missed_side]
         return z * spread + below, z * spread + above
 

@@ -4,7 +4,7 @@ import math
 
 from mutuality.arrays import Flags, Floats, Integers
 from mutuality.kernels.covariances import mean
-from mutuality.kernels.jit import brief_kernel, brief_sum
+from mutuality.kernels.jit import brief_sum
 from mutuality.kernels.series import autocorrelation_time
 
 
@@ -25,13 +25,3 @@ def average(
         if are_series[sample]:
             variance *= autocorrelation_time(own)
         out[0, sample], out[1, sample] = centre, factor * math.sqrt(variance)
-
-
-@brief_kernel
-def raise_means(local: Floats, bounds: Integers, lowest: float) -> None:
-    """Lift each sample whose mean is under -lowest / √n."""
-    for sample in range(len(bounds) - 1):
-        own = local[bounds[sample] : bounds[sample + 1]]
-        shortfall = -lowest / math.sqrt(len(own)) - mean(own)
-        for row in range(len(own) if shortfall > 0 else 0):
-            own[row] += shortfall

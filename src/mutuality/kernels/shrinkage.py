@@ -98,7 +98,7 @@ def shrink_pairs(
             1.0
             * (bias < NEGLIGIBLE and unseen <= min(2 * NEGLIGIBLE, abs(copula + trust * gap) / 4)),
             noise * math.sqrt(unsure) * (trust > 0),
-            max(correction, unseen),
+            max(2 * correction, unseen),
             trust,
             copula,
             copula + trust * gap,

@@ -74,9 +74,7 @@ class Moments(NamedTuple):
         path = "counts" if outcome[kernels.IS_COUNTED] else "moments"
         # An interval must reach what the later shells showed, and what their noise could hide.
         freedom = sum(outcome[kernels.FREEDOMS + 1 : kernels.FINE])
-        doubted = (
-            max(outcome[kernels.DOUBTED], 0.0) + math.sqrt(2 * freedom) / outcome[kernels.N]
-        ) / 2
+        doubted = max(outcome[kernels.DOUBTED], 0.0) + math.sqrt(2 * freedom) / outcome[kernels.N]
         return path, bool(outcome[kernels.IS_BOUND]), outcome[kernels.NOISE], doubted
 
 

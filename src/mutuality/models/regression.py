@@ -30,7 +30,7 @@ class Residual(NamedTuple):
     column: Column
     explained: Floats  # pointwise h(target) - h(residual): a lower bound on the information
     is_curved: bool  # whether a straight fit would have done worse
-    leverage: float  # its parameters per row
+    shortfall: float  # nats that a fit of its size may leave unexplained
     is_exact: bool = False  # whether the target is a function of the inputs, as far as can be seen
     is_precise: bool = False  # whether no model could do better, if nothing is left over
 
@@ -71,7 +71,15 @@ def _networks(
         explained = entropy - line_entropy(column, sample.workers)
         is_exact = robust_spread(column.ascending) < _EXACT
         yield Fit(
-            Residual(target, inputs, column, explained, step > 0, 2 * network.leverage, is_exact),
+            Residual(
+                target,
+                inputs,
+                column,
+                explained,
+                step > 0,
+                2 * network.leverage * (step > 0),
+                is_exact,
+            ),
             network,
             view,
         )

@@ -13,12 +13,9 @@ from mutuality.estimators.auto.parts import in_parts
 from mutuality.estimators.auto.steps import find
 from mutuality.estimators.base import Estimator
 from mutuality.estimators.finding import Finding, Findings
-from mutuality.kernels.averages import raise_means
 from mutuality.lazy import cached_property
 from mutuality.models.moments import Moments
 from mutuality.parallel import Workers, serial_blas
-
-_LOWEST = 1.5  # over the root of n: about as far below zero as chance reaches
 
 
 @dataclass(frozen=True)
@@ -44,10 +41,7 @@ class Auto(Estimator):
         return first_stage(dataset, batch, workers)
 
     def find(self, batch: Sample) -> Findings:
-        found = in_parts(find, batch)
-        # A balanced design is more even than chance, and would be far below zero.
-        raise_means(found.local, batch.bounds, _LOWEST)
-        return found
+        return in_parts(find, batch)
 
     def local_entropy(self, sample: Sample) -> Finding:
         with serial_blas:

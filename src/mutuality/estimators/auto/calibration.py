@@ -38,8 +38,8 @@ def by_density(sample: Sample, contest: Contest) -> Offer | None:
 def _checked(sample: Sample, rivals: list[Finding]) -> Offer | None:
     """The best density's value, calibrated by neighbours, and doubted as far as it fits badly.
 
-    The `rivals` are those of a pair, where all that a density describes is shared. So it has to
-    reach the best of them, or else the neighbours, which come first, have to.
+    The `rivals` are those of a pair, with the neighbours first. Calibration weighs the density
+    against the neighbours, so it cannot catch up with a rival that beats both.
     """
     bar = max(map(assured, rivals[1:]), default=-math.inf)
     model, labels = best_model(sample, bar), information_of_labels(sample)
@@ -53,14 +53,17 @@ def _checked(sample: Sample, rivals: list[Finding]) -> Offer | None:
     noise = math.hypot(math.sqrt(max(known.optimism, 1 / n) / n), labels.noise)
     fitted = Finding(claimed - known.optimism, model.name, labels.lower_bound, noise)
     found = _calibrated(fitted, seen, known, _is_rough(model, sample))
-    # Only in the plane do neighbours see nearly all that the model missed.
-    missed = max(found.value - fitted.value, 0) * (len(sample.joint) > 2)
-    shortfall = max(found.shortfall, missed)
+    # Neighbours see only part of what the model missed, and less of it beyond the plane.
+    missed, is_pair = max(found.value - fitted.value, 0), len(sample.joint) == 2
+    shortfall = max(found.shortfall, missed / (1 + is_pair))
+    shortfall += max(known.optimism, 0) * model.is_mixture
 
     # A model that is right finds as much in the data as in its own samples.
     misfit = abs(known.truths.mean() - claimed.mean()) - CLEARLY * claimed.std() / math.sqrt(n)
     doubt = max(misfit, 0) / 4 + overcount(model, sample)
-    found = found._replace(noise=math.hypot(found.noise, doubt, missed / 4), shortfall=shortfall)
+    found = found._replace(
+        noise=math.hypot(found.noise, doubt, missed / 2 * (not is_pair)), shortfall=shortfall
+    )
     if doubt < known.noise * CLEARLY:
         return Offer(found, not model.is_mixture and len(sample.joint) <= _MOST_IN_SIGHT)
     uncalibrated = Finding(np.resize(seen, n), "neighbours", True, CLEARLY * known.noise)

@@ -33,12 +33,16 @@ Candidate: TypeAlias = Callable[[Sample, Contest], Offer | None]  # None where i
 def best(findings: Iterable[Finding]) -> Finding:
     """A method that misses some structure comes out low. So the surest large value wins.
 
-    If a rival found signs of more than that, the winner falls short by as much.
+    If a rival found signs of more, or found about as much and is a bound, so may the winner be.
     """
     rivals = list(findings)
     winner = max(rivals, key=assured)
-    reach = max(assured(rival) + rival.shortfall for rival in rivals)
-    return winner._replace(shortfall=max(winner.shortfall, reach - winner.value))
+    reach = max(assured(rival) + rival.shortfall / 2 for rival in rivals)
+    near = (rival for rival in rivals if rival.value + CLEARLY * rival.noise >= winner.value)
+    return winner._replace(
+        lower_bound=any(rival.lower_bound for rival in near),
+        shortfall=max(winner.shortfall, reach - winner.value),
+    )
 
 
 def assured(finding: Finding) -> float:

@@ -20,6 +20,7 @@ from mutuality.models.regression import TIGHT, Residual, best_network, untied
 from mutuality.models.views import gaps_closed, numbers_in, stacked
 
 _FAR_SHORT = 6.0  # standard errors below the neighbours, at which a fit has the wrong shape
+_COST_OF_BREAK = 8.0  # nats in all, that a piece may lose where it meets the next
 _PRECISE = 0.055  # nats of a fit's noise at which a mixture would add nothing
 
 
@@ -35,11 +36,9 @@ def by_regression(sample: Sample, contest: Contest) -> Offer | None:
     if sample.given:
         local = local - contest.by_all(sample.holding(sample.given, [fit.target], [])).local
         noise *= math.sqrt(2)
-    shortfall = (
-        leftover.shortfall
-        + max(leftover.value, 0) * (len(rest.joint) > 2)
-        + fit.leverage * fit.is_curved
-    )
+    # Only in the plane do neighbours see nearly all that the regression missed.
+    missed = max(leftover.value, 0) * (len(rest.joint) > 2)
+    shortfall = fit.shortfall + leftover.shortfall + missed
     curve = Finding(local, "regression", fit.is_exact or leftover.lower_bound, noise, shortfall)
     is_line = not (fit.is_curved or fit.is_exact)
     if is_line and len(numbers_in(sample.joint)) == len(sample.joint) == 2:
@@ -89,13 +88,7 @@ def _on_curve(target: Column, curve: Curve, entropy: Floats, sample: Sample) -> 
     column = untied(curve.residuals, sample)
     explained = entropy - curve.log_spreads - line_entropy(column, sample.workers)
     along = curve.along._replace(levels=None)
-    fit = Residual(
-        target,
-        [along],
-        column,
-        explained,
-        curve.parameters > 3,
-        curve.parameters / sample.n,
-        curve.is_exact,
-    )
+    shortfall = _COST_OF_BREAK * (curve.pieces - 1) / sample.n
+    is_curved = not curve.is_straight
+    fit = Residual(target, [along], column, explained, is_curved, shortfall, curve.is_exact)
     return fit._replace(is_precise=fit.noise < _PRECISE)

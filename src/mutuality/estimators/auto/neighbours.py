@@ -41,7 +41,7 @@ def corrected(model: Finding, measured: Floats, noise: float, is_rough: bool = F
     local = model.local.copy()
     blend(local, measured, trust)
     path = path_after(model.path, trust, model.value, model.value + trust * gap)
-    return Finding(local, path, model.lower_bound, noise, min(abs(trust * gap), noise))
+    return Finding(local, path, model.lower_bound, noise, 2 * min(abs(trust * gap), noise))
 
 
 def path_after(path: str, trust: float, before: float, after: float) -> str:

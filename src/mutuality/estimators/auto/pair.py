@@ -10,8 +10,10 @@ from mutuality.estimators.finding import Finding, Findings
 from mutuality.kernels.column import Column
 from mutuality.kernels.scores import normal_scores
 from mutuality.kernels.shrinkage import FAR, NEAR, bound_along, shrink_pairs
+from mutuality.kernels.tallies import LONE_ROWS, tally
 from mutuality.kernels.views import scores_by_rank, view_side
 from mutuality.models.balls import information_terms
+from mutuality.models.views import labels_in
 
 _NO_LEVELS = np.empty(0, np.int64)
 
@@ -22,8 +24,14 @@ def is_searchable_pair(sample: Sample) -> bool:
     return len(sample.joint) == 2 and bool(fewest > FAR * (2 if sample.theiler else 1))
 
 
+def has_rare_labels(sample: Sample) -> bool:
+    """A row with too few others of its label finds neighbours in the next, which means nothing."""
+    rare = (np.mean(tally(codes) <= NEAR) for codes in labels_in(sample.joint))
+    return any(share > LONE_ROWS for share in rare)
+
+
 def by_neighbours(sample: Sample, _: Contest) -> Offer | None:
-    if not is_searchable_pair(sample):
+    if not is_searchable_pair(sample) or has_rare_labels(sample):
         return None
     found, are_final = measure_pairs(sample)
     return Offer(found.only(), bool(are_final[0]))

@@ -16,6 +16,7 @@ from mutuality.estimators.auto.linear import by_closed_form
 from mutuality.estimators.auto.pair import (
     by_neighbours,
     by_ranks,
+    has_rare_labels,
     is_searchable_pair,
     measure_pairs,
 )
@@ -38,6 +39,7 @@ CANDIDATES: tuple[Candidate, ...] = (
 )
 
 _LEAST_ROWS_PER_COLUMN = 5  # with fewer, much dependence goes unseen
+_FAINTEST_LINK = 5.0  # nats in all rows, that can go unseen between blocks
 _WORTH_SPLITTING = 0.75  # the share of the columns that the largest block may hold
 
 
@@ -62,7 +64,7 @@ def _measure_alone(sample: Sample, seen: Finding | None) -> Finding:
         if ordered is None:
             return Finding(np.zeros(sample.n), "no rows to compare", True, 1 / math.sqrt(sample.n))
         reduced = simplified(ordered)
-        if seen:
+        if seen and not has_rare_labels(ordered):
             found = _choose(reduced, CANDIDATES[1:], [seen._replace(local=seen.local[rows])])
         else:
             found = without_leak(_whole_or_split(reduced), reduced, _whole_or_split)
@@ -93,7 +95,8 @@ def _split(candidates: tuple[Candidate, ...], sample: Sample) -> Finding:
 
 
 def _sum_over(blocks: list[Sample], candidates: tuple[Candidate, ...], n: int) -> Finding:
-    return total([Finding(np.zeros(n), ""), *(_choose(block, candidates, []) for block in blocks)])
+    unlinked = Finding(np.zeros(n), "", noise=_FAINTEST_LINK / CLEARLY / n)
+    return total([unlinked, *(_choose(block, candidates, []) for block in blocks)])
 
 
 def _choose(sample: Sample, candidates: tuple[Candidate, ...], offers: list[Finding]) -> Finding:

@@ -56,7 +56,7 @@ def by_summaries(sample: Sample, contest: Contest) -> Offer | None:
     gain = min((high.value - low.value) / 2, max(low.value, 0.0))
     local = np.full(sample.n, low.value + gain)
     local[: rows.n] = low.local + gain
-    noise = math.hypot(low.noise, gain / 2)
+    noise = math.hypot(low.noise, gain)
     path = f"summaries, then {low.path}"
     is_bound = low.lower_bound or not fits_mixtures(sample)  # nothing checked what was left out
     return Offer(Finding(local, path, is_bound, noise, low.shortfall + gain))

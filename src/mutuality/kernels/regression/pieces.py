@@ -24,7 +24,8 @@ class Curve(NamedTuple):
     along: Column
     residuals: Floats  # over their piece's spread
     log_spreads: Floats
-    parameters: int  # 3 for a line and its spread
+    pieces: int
+    is_straight: bool  # one piece, and a line at that
     is_exact: bool  # the rows show no noise: they are monotone, or leave rounding or more curve
 
 
@@ -32,12 +33,12 @@ def fit_pieces(inputs: Column, target: Floats) -> Curve:
     y = target.take(inputs.order)
     tamed, sorted_fit, by_row = np.empty(len(y)), np.empty((2, len(y))), np.empty((2, len(y)))
     _tame_outliers(y, tamed)
-    parameters, floored = _fit(inputs.ascending, tamed, *sorted_fit)
+    pieces, parameters, floored = _fit(inputs.ascending, tamed, *sorted_fit)
     is_monotone = np.count_nonzero(y[1:] > y[:-1]) in (0, len(y) - 1)
     is_exact = is_monotone or looks_exact(sorted_fit[0], floored)
     sorted_fit[0] += (y - tamed) / np.exp(sorted_fit[1])
     by_row[:, inputs.order] = sorted_fit
-    return Curve(inputs, by_row[0], by_row[1], parameters, is_exact)
+    return Curve(inputs, by_row[0], by_row[1], pieces, parameters <= 3, is_exact)
 
 
 def looks_exact(residuals: Floats, floored: int) -> bool:
@@ -66,8 +67,8 @@ def _tame_outliers(y: Floats, tamed: Floats) -> None:
 
 
 @kernel
-def _fit(x: Floats, y: Floats, residuals: Floats, log_spreads: Floats) -> tuple[int, int]:
-    """Returns the number of parameters, and of rows that were fitted to within rounding."""
+def _fit(x: Floats, y: Floats, residuals: Floats, log_spreads: Floats) -> tuple[int, int, int]:
+    """Returns the numbers of pieces, of parameters, and of rows that fit to within rounding."""
     count, scratch = poly.piece_count(len(x)), np.empty((4, len(x)))
     costs, degrees = np.empty(count), np.full(count, poly.HIGHEST_DEGREE)
     for piece in range(1, count):
@@ -76,7 +77,7 @@ def _fit(x: Floats, y: Floats, residuals: Floats, log_spreads: Floats) -> tuple[
             x[start:stop], y[start:stop], degrees[piece], residuals, scratch
         )
     poly.prune(costs, degrees)
-    parameters = floored = 0
+    pieces = parameters = floored = 0
     for piece in range(1, count):
         if degrees[piece] >= 0:
             rows = slice(*poly.rows_of(piece, len(x)))
@@ -84,5 +85,5 @@ def _fit(x: Floats, y: Floats, residuals: Floats, log_spreads: Floats) -> tuple[
                 x[rows], y[rows], degrees[piece], residuals[rows], log_spreads[rows], scratch
             )
             floored += len(x[rows]) * is_rounding
-            parameters += degrees[piece] + 2
-    return parameters, floored
+            pieces, parameters = pieces + 1, parameters + degrees[piece] + 2
+    return pieces, parameters, floored

@@ -22,11 +22,16 @@ def unroll(points: Floats) -> Curve:
     """`points` is (2, row), in comparable units."""
     n = points.shape[1]
     rows, fit, by_row = np.arange(n), np.empty((3, n)), np.empty((3, n))
-    parameters, floored = _unroll(points, rows, *fit)
+    pieces, floored = _unroll(points, rows, *fit)
     by_row[:, rows] = fit
     along = sort_column(by_row[0])
     return Curve(
-        along, by_row[1], by_row[2], parameters, looks_exact(by_row[1].take(along.order), floored)
+        along,
+        by_row[1],
+        by_row[2],
+        pieces,
+        False,
+        looks_exact(by_row[1].take(along.order), floored),
     )
 
 
@@ -50,12 +55,12 @@ def _unroll(
             start, middle = poly.rows_of(2 * piece, n)
             _halve(rows[own], along[own], value_of_rank(along[own], middle - start, residuals[own]))
     poly.prune(costs, degrees)
-    offset, parameters, floored = 0.0, 0, 0
+    offset, pieces, floored = 0.0, 0, 0
     for piece in range(1, count):
         if degrees[piece] >= 0:
             own = slice(*poly.rows_of(piece, n))
             length = _lay_flat(points, rows[own], along[own], across[own])
-            parameters += degrees[piece] + 2 + _PLACING_PARAMETERS
+            pieces += 1
             is_rounding = poly.standardise(
                 along[own], across[own], degrees[piece], residuals[own], log_spreads[own], scratch
             )
@@ -63,7 +68,7 @@ def _unroll(
             for place in range(own.start, own.stop):
                 along[place] += offset
             offset += length
-    return parameters, floored
+    return pieces, floored
 
 
 @kernel
