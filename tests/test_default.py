@@ -182,7 +182,8 @@ def test_many_columns_in_any_order(rng):
     ids=["normal", "skewed", "cube", "tight in 10", "curve", "rare ones", "labels", "atom"],
 )
 def test_entropy(rng, make, truth):
-    assert mu.entropy(make(rng)).value == pytest.approx(truth, abs=0.08)
+    values = [mu.entropy(make(rng)).value for _ in range(2)]
+    assert np.mean(values) == pytest.approx(truth, abs=0.06)
 
 
 def test_small_gaussian_pairs_need_no_model_but_bent_ones_do(rng, monkeypatch):

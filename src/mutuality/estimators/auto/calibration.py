@@ -55,6 +55,9 @@ def _checked(sample: Sample, rivals: list[Finding]) -> Offer | None:
     found = _calibrated(fitted, seen, known, _is_rough(model, sample))
     # Neighbours see only part of what the model missed, and less of it beyond the plane.
     missed, is_pair = max(found.value - fitted.value, 0), len(sample.joint) == 2
+    is_in_sight = is_pair and -known.bias < (1 - _LEAST_SEEN) * fitted.value
+    if missed > CLEARLY * found.noise and not is_in_sight:
+        found = found._replace(lower_bound=True)
     shortfall = max(found.shortfall, missed / (1 + is_pair))
     shortfall += max(known.optimism, 0) * model.is_mixture
 
@@ -81,10 +84,7 @@ def _calibrated(fitted: Finding, seen: Floats, known: Bootstrap, is_rough: bool)
     gap -= min(max(gap, 0), max(known.optimism, surplus, 0) * blindness)
     shape = seen if len(seen) == n else fitted.local
     measured = shape + (fitted.value + gap - shape.mean())
-    found = corrected(fitted, measured, known.noise * math.sqrt(1 + 1 / count), is_rough)
-    is_misfit = found.value - fitted.value > CLEARLY * found.noise
-    is_unresolved = is_misfit and -known.bias > (1 - _LEAST_SEEN) * fitted.value
-    return found._replace(lower_bound=fitted.lower_bound or is_unresolved)
+    return corrected(fitted, measured, known.noise * math.sqrt(1 + 1 / count), is_rough)
 
 
 def _is_rough(model: Model, sample: Sample) -> bool:

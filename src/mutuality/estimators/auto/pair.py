@@ -37,13 +37,13 @@ def by_neighbours(sample: Sample, _: Contest) -> Offer | None:
     return Offer(found.only(), bool(are_final[0]))
 
 
-def by_ranks(sample: Sample, _: Contest) -> Offer | None:
-    """A bound that holds however fine the curve is."""
+def by_ranks(sample: Sample, contest: Contest) -> Offer | None:
+    """A bound that holds however fine the curve is. It is offered only if it says more."""
     if not is_searchable_pair(sample):
         return None
     scores = [normal_scores(column).values for column in sample.joint]
     least = float(_least_shared(sample, *scores)[0])
-    if not least:
+    if least <= max([0, *(rival.value for rival in contest.rivals)]):
         return None
     return Offer(Finding(np.full(sample.n, least), "ranks", True, sample.n**-0.5))
 
