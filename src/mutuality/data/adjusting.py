@@ -8,9 +8,9 @@ from mutuality.data.batch import Batch
 from mutuality.data.clock import Clock
 from mutuality.data.cycles import with_cycles_noted
 from mutuality.data.dataset import Dataset
-from mutuality.data.detrending import Detrender
+from mutuality.data.detrending import Detrender, Series
 from mutuality.data.groups import groups_on, is_between_groups
-from mutuality.data.trends import is_curve_and_noise
+from mutuality.data.sweeps import is_swept
 from mutuality.kernels.tallies import tally
 
 
@@ -43,39 +43,31 @@ def _noted(dataset: Dataset, note: str) -> Dataset:
 
 def _as_series(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
     """Declared one, in order of time, and without the trends that would link its sides."""
-    handling = dataset.handling
-    x, y, _ = query.by_role(query.columns[0].tolist())
-    notes = []
-    if handling.serial == "auto":
-        if dataset.clock is None and dataset.groups is None and _may_be_sorted(dataset, query):
-            return dataset, query
+    own = replace(_by_time(dataset, query), handling=dataset.handling._replace(serial=True))
+    if is_found := dataset.handling.serial == "auto":
         reason = "each is much like the last" if dataset.clock is None else "they have times"
-        notes.append(f"The rows were read as a series, since {reason}. If not, pass serial=False.")
-    dataset = _by_time(dataset, query)
-    dataset = replace(
-        dataset, handling=handling._replace(serial=True), notes=(*dataset.notes, *notes)
-    )
-    detrender = Detrender(dataset, is_eager=False)
-    roles = detrender.roles(*map(tuple, query.by_role(list(range(query.dimensions)))))
-    dataset, columns = detrender.dataset(), [column for side in roles for column in side]
-    dataset = with_cycles_noted(dataset, [roles])
-    return dataset, Batch(np.array([columns]), len(x), len(y), dataset.complete_rows(columns))
-
-
-def _may_be_sorted(dataset: Dataset, query: Batch) -> bool:
-    """Without times, a side that only scatters around a curve may follow the key of a sort."""
-    return any(
-        all(
-            is_curve_and_noise(dataset.codes[c, dataset.rows(query.rows)] / dataset.n)
-            or is_curve_and_noise(_unit(dataset.values(c, query.rows)))
-            for c in side
+        own = _noted(
+            own,
+            f"The rows were read as a series, since {reason}. If they are none, pass serial=False.",
         )
-        for side in query.by_role(query.columns[0].tolist())[:2]
+    detrender = Detrender(own, is_eager=False)
+    x, y, given = map(tuple, query.by_role(list(range(query.dimensions))))
+    is_guessed = is_found and dataset.clock is None and dataset.groups is None
+    if is_guessed and not detrender.are_stationary(x + y) and _are_swept(own, x, y):
+        return dataset, query
+    roles = detrender.roles(x, y, given)
+    own, columns = (
+        with_cycles_noted(detrender.dataset(), [roles]),
+        [c for side in roles for c in side],
     )
+    return own, Batch(np.array([columns]), len(x), len(y), own.complete_rows(columns))
 
 
-def _unit(values: np.ndarray) -> np.ndarray:
-    return np.asarray(values / np.abs(values).max())
+def _are_swept(dataset: Dataset, x: Series, y: Series) -> bool:
+    return all(
+        is_swept(dataset.values(u, None), dataset.values(v, None))
+        for u, v in zip(x, y, strict=False)
+    )
 
 
 def _by_time(dataset: Dataset, query: Batch) -> Dataset:

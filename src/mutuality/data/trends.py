@@ -4,7 +4,6 @@ Long series are judged on the means of blocks, which keep their slow part and lo
 """
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,9 @@ _LEVEL = 0.001  # of each test for a part of the course
 _MOST_BLOCKS, _MOST_LAGS = 256, 4  # of a trial, and of the regression on them
 _LEAST_STEPS = 12  # of a trial, to see its memory
 _DEGREE, _FASTER = 5, 13  # of a trend, and of the slow swings from which it must stand out
-_ROWS_PER_DEGREE = 20
+_DOUBT = 2.0  # of the swings of short trials, whose memory is only roughly known
+_EVENER = 0.8  # the share of the changes' variance that logarithms must get under
+_LARGEST_LOG = 300  # whose number can still be squared
 _NOTHING = 1e-9  # of a variance
 
 # Without a pull to its course, the t of Dickey and Fuller lies around -√(1.9 + 2.3 · terms)
@@ -83,7 +84,7 @@ class Blocks:
         noise = np.square(changes[0] - weights @ inputs).sum() / max(len(rows) - lags - 1, 1)
         if not noise > _NOTHING * np.square(residuals).mean():  # it follows an exact rule
             return _Memory(-math.inf, float(np.square(residuals).mean()))
-        pull = -weights[0] - terms * (2 + weights[0]) / self.length
+        pull = -weights[0] - terms * (2 + weights[0] - lags * weights[0]) / self.length
         t = weights[0] / math.sqrt(noise * inverse[0, 0] or math.inf)
         return _Memory(t, noise / max(pull, 1 / self.length) ** 2)
 
@@ -104,7 +105,7 @@ def less_means(values: Floats, labels: Integers) -> Floats:
 def less_polynomials(values: Floats, times: Floats, trials: Integers, degree: int) -> Floats:
     """Less one for each trial."""
     if degree > 1:
-        basis = _polynomials(times, degree)
+        basis = polynomial_basis(times, degree)
         return np.asarray(values - basis @ (values @ basis))
     values = less_means(values, trials)
     if not degree:
@@ -144,14 +145,24 @@ def follows(values: Floats, others: Floats, blocks: Blocks) -> bool:
     They are (function, row). A trend that both have does not count.
     """
     degree = blocks.highest_degree
-    means = blocks.less_trend(blocks.means(values), degree)
-    inputs = np.array([blocks.less_trend(one, degree) for one in blocks.means(others)])
-    weights, _, rank, _ = np.linalg.lstsq(inputs.T, means)
-    if is_negligible(residuals := means - weights @ inputs, means):
+    both = blocks.means(np.vstack([values, others]))
+
+    def fit(count: int, degree: int) -> tuple[Floats, Floats, int]:
+        means, *inputs = (blocks.less_trend(one, degree) for one in both[: 1 + count])
+        weights, _, rank, _ = np.linalg.lstsq(np.transpose(inputs), means)
+        return means, means - weights @ inputs, int(rank)
+
+    means, residuals, rank = fit(len(others), degree)
+    if is_negligible(residuals, means):
         return True
-    explained = np.square(weights @ inputs).sum() / blocks.memory(residuals, degree + 1).long_run
-    is_linked = stands_out(explained, rank, len(means) / _LEAST_STEPS)
-    return is_linked and blocks.is_stationary(residuals, degree, rank)
+    explained = np.square(means - residuals).sum() / blocks.memory(residuals, degree + 1).long_run
+    if not stands_out(explained, rank, len(means) / _LEAST_STEPS):
+        return False
+    # The fewer terms a fit has, the sooner its residuals show that they return.
+    simpler = (fit(count, 0) for count in (1, len(others)))
+    return blocks.is_stationary(residuals, degree, rank) or any(
+        blocks.is_stationary(own, 0, terms) for _, own, terms in simpler
+    )
 
 
 def levels_differ(values: Floats, groups: Integers) -> bool:
@@ -161,13 +172,13 @@ def levels_differ(values: Floats, groups: Integers) -> bool:
     return stands_out(between * freedom / max(within, 1e-300), count - 1, freedom)
 
 
-def is_curve_and_noise(values: Floats) -> bool:
-    """Whether the rows scatter independently around a smooth curve, as in a sorted table."""
-    degree = min(len(values) // _ROWS_PER_DEGREE, _FASTER)
-    basis = _even_polynomials(len(values), degree)
-    residuals = values - basis @ (values @ basis)
-    is_white = autocorrelation(residuals, 1) < 3 / math.sqrt(len(values))
-    return is_white or residuals.var() < 1e-6 * values.var()
+def is_compound(values: Floats, trials: Integers) -> bool:
+    """Whether it changes by factors, rather than by amounts (Box and Cox, 1964)."""
+    if values.min() <= 0 or not (is_within := np.diff(trials) == 0).any():
+        return False
+    logs = np.log(values)
+    by_amount = np.diff(np.exp((logs - logs.mean()).clip(max=_LARGEST_LOG)))[is_within]
+    return bool(np.diff(logs)[is_within].var() < _EVENER * by_amount.var())
 
 
 def is_negligible(residuals: Floats, values: Floats) -> bool:
@@ -183,14 +194,14 @@ def _degree_of_trend(means: Floats, blocks: Blocks) -> int | None:
         by_degree = [blocks.less_trend(means, degree) for degree in range(highest + 1)]
         squares = [means.var() * len(means), *(np.square(one).sum() for one in by_degree)]
         for degree in range(highest, -1, -1):
-            swings = blocks.memory(by_degree[degree], degree + 1).long_run or 1e-300
+            swings = _DOUBT * blocks.memory(by_degree[degree], degree + 1).long_run or 1e-300
             gain = (squares[degree] - squares[degree + 1]) / swings
             if stands_out(gain, count - (not degree), len(means) / _MOST_LAGS):
                 return degree
         return None
     if not highest:
         return None
-    basis = _polynomials(blocks.times, min(_FASTER, len(means) // 2))
+    basis = polynomial_basis(blocks.times, min(_FASTER, len(means) // 2))
     terms = means @ basis
     residuals = means - basis[:, : highest + 1] @ terms[: highest + 1]
     swings = max(
@@ -228,12 +239,7 @@ def stands_out(squares: float, terms: int, freedom: float) -> bool:
     )
 
 
-def _polynomials(times: Floats, degree: int) -> Floats:
+def polynomial_basis(times: Floats, degree: int) -> Floats:
     """Orthonormal, as (row, degree)."""
     scaled = 2 * (times - times.min()) / (np.ptp(times) or 1) - 1
     return np.asarray(np.linalg.qr(legendre.legvander(scaled, degree))[0])
-
-
-@lru_cache(maxsize=1)
-def _even_polynomials(n: int, degree: int) -> Floats:
-    return _polynomials(np.arange(n, dtype=np.float64), degree)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mutuality.arrays import Floats
+from mutuality.arrays import Floats, Integers
 from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
 from mutuality.data.groups import groups_on, is_constant_within
@@ -38,7 +38,7 @@ def between_groups(
         functions = functions_of(sample, axes)
         is_trait = all(is_constant_within(sample.codes(axis), groups) for axis in axes)
         values = functions.values if is_trait else centred(functions.values, kinds)
-        return functions._replace(values=centred(means(values), strata))
+        return functions._replace(values=centred(_evened(values, means(values), groups), strata))
 
     x, y, freedom_left = side(sample.axes[0]), side(sample.axes[1]), 1.0
     if numbers := numbers_in(sample.given):
@@ -49,3 +49,14 @@ def between_groups(
     by_group = np.ascontiguousarray(whitened(y).T)
     correlations = Correlations(whitened(x), by_group, (x.tiers, y.tiers), freedom_left, True)
     return correlations, Permutations(strata, sample.seed)
+
+
+def _evened(values: Floats, means: Floats, groups: Integers) -> Floats:
+    """Each mean over its own spread, which is larger in a small group, so that all can swap."""
+    sizes = np.bincount(groups)
+    within = np.square(values - means[:, groups]).sum(axis=1) / max(len(groups) - len(sizes), 1)
+    noise = within[:, None] / sizes
+    between = (means.var(axis=1) - noise.mean(axis=1)).clip(0)
+    weights = 1 / (between[:, None] + noise + 1e-12)
+    centres = (weights * means).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+    return np.asarray((means - centres) * np.sqrt(weights))

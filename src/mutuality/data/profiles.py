@@ -1,0 +1,142 @@
+"""One column of a recording, and the forms in which it no longer changes with time or trial."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mutuality.arrays import Floats, Integers
+from mutuality.data import trends
+from mutuality.data.clock import Clock
+from mutuality.data.deriving import dithered, is_coarse
+from mutuality.data.trends import Blocks
+from mutuality.kernels.bases import cosines
+from mutuality.lazy import cached_property
+
+_LEAST_ROWS = 12
+_MOST_DIFFERENCES = 2
+_LEAST_SPREAD = 0.1  # of the mean, to which a fitted spread is raised
+_GROWS = 3.5  # standard errors of the mean change
+_MOST_FOLLOWED, _WAVES = 4, 4  # columns that one may follow, and functions of each
+
+
+class Form(NamedTuple):
+    """A column after some steps."""
+
+    values: Floats  # by the dataset's row
+    steps: tuple[str, ...] = ()  # in the words of a note
+    kept: tuple[str, ...] = ()  # the parts of its course that could not be subtracted
+
+
+class Profile:
+    """What one column does over time. Each fact is found when it is first needed."""
+
+    def __init__(self, values: Floats, is_label: bool, clock: Clock, seed: int) -> None:
+        self.values, self.is_label, self._seed, self._whole_clock = values, is_label, seed, clock
+        self.rows = np.flatnonzero(~np.isnan(values))
+        self.own = values[self.rows]
+        self.clock = clock if len(self.rows) == len(values) else clock.take(self.rows)
+        self.is_usable = len(self.rows) >= _LEAST_ROWS and self.own.min() < self.own.max()
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks(self.clock)
+
+    @cached_property
+    def is_coarse(self) -> bool:
+        return self.is_label or is_coarse(self.own)
+
+    @cached_property
+    def is_compound(self) -> bool:
+        return not self.is_coarse and trends.is_compound(self.own, self.clock.trials)
+
+    @cached_property
+    def scaled(self) -> Floats:
+        """Its numbers where changes add up, with a unit that is safe to square."""
+        if self.is_label:
+            return np.asarray(self.own == np.bincount(self.own.astype(np.int64)).argmax(), float)
+        own = np.log(self.own) if self.is_compound else self.own / np.abs(self.own).max()
+        return np.asarray(own - own.mean())
+
+    @cached_property
+    def wanders(self) -> bool:
+        return not self.is_coarse and trends.wanders(self.scaled, self.clock, self.blocks)
+
+    @cached_property
+    def course(self) -> trends.Course:
+        return trends.course_of(self.scaled, self.clock, self.blocks)
+
+    @cached_property
+    def is_designed(self) -> bool:
+        """Whether the time decides it, as it does a sweep or a stimulus."""
+        return bool(self.course.parts) and trends.is_negligible(self.course.residuals, self.scaled)
+
+    @cached_property
+    def changes(self) -> "Profile":
+        """Over one usual interval."""
+        intervals = np.diff(self.clock.steps)
+        changes = np.full(len(self.values), np.nan)
+        is_usual = (intervals == np.quantile(intervals, 0.5, method="lower")) & (
+            np.diff(self.clock.trials) == 0
+        )
+        in_units = np.log(self.own) if self.is_compound else self.own
+        changes[self.rows[1:][is_usual]] = np.diff(in_units)[is_usual]
+        return Profile(changes, False, self._whole_clock, self._seed)
+
+    @cached_property
+    def grows(self) -> bool:
+        changes = self.changes.own
+        return bool(abs(changes.mean()) * np.sqrt(len(changes)) > _GROWS * changes.std())
+
+    def differenced(self, most: int = _MOST_DIFFERENCES) -> Form:
+        step = f"changes{' in the logarithm' * self.is_compound} were used"
+        if not (changes := self.changes).is_usable:
+            return Form(changes.values, (step,))
+        form = changes.differenced(most - 1) if most > 1 and changes.wanders else changes.levelled
+        return form._replace(
+            steps=(step, *(u.replace("changes", "their changes") for u in form.steps))
+        )
+
+    @cached_property
+    def levelled(self) -> Form:
+        """Less the course of its mean, and over that of its spread."""
+        residuals, parts = self.course
+        if self.is_coarse or self.is_designed:
+            return Form(self.values, (), () if self.is_designed else parts)
+        sizes = np.sqrt(np.abs(residuals - residuals.mean()))
+        spread = trends.course_of(sizes, self.clock, self.blocks)
+        if not (parts or spread.parts):
+            return Form(self.values)
+        steps = ["logarithms were used"] * self.is_compound
+        steps += [f"{part} was taken out" for part in parts]
+        residuals = residuals - residuals.mean() + dithered(self.scaled, self._seed) - self.scaled
+        if spread.parts:
+            expected = sizes - (spread.residuals - spread.residuals.mean())
+            residuals /= np.square(expected / sizes.mean()).clip(_LEAST_SPREAD)
+            steps.append("the spread was evened out")
+        return self._on_all_rows(residuals, steps)
+
+    @cached_property
+    def straightened(self) -> Form:
+        """Less only a line, which leaves a linear tie to another series as it is."""
+        trials = np.unique(self.clock.trials, return_inverse=True)[1]
+        values = trends.less_polynomials(self.scaled, trends.times_of(self.clock), trials, 1)
+        steps = ["logarithms were used"] * self.is_compound
+        return self._on_all_rows(values, [*steps, "a line was taken out"])
+
+    def follows(self, others: Sequence["Profile"]) -> bool:
+        functions = [
+            one for other in others[:_MOST_FOLLOWED] for one in other._functions(self.rows)
+        ]
+        return bool(functions) and trends.follows(self.scaled, np.array(functions), self.blocks)
+
+    def _functions(self, rows: Integers) -> list[Floats]:
+        """Smooth ones, with the last value in a gap."""
+        ranks = np.sort(self.own).searchsorted(self.own) / len(self.own)
+        places = (self.rows.searchsorted(rows, "right") - 1).clip(0)
+        return [one[places] for one in (self.scaled, *cosines(ranks, range(2, _WAVES + 1)))]
+
+    def _on_all_rows(self, own: Floats, steps: list[str]) -> Form:
+        values = np.full(len(self.values), np.nan)
+        values[self.rows] = own
+        return Form(values, tuple(steps))

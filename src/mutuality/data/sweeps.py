@@ -1,0 +1,52 @@
+"""Tells a table that is sorted, swept or traced from a series, where there are no times to say.
+
+Its rows are smooth too, but its trend is the relation that is to be measured.
+"""
+
+import math
+
+import numpy as np
+
+from mutuality.arrays import Floats
+from mutuality.data.trends import is_compound, polynomial_basis
+from mutuality.kernels.series import autocorrelation
+
+_LEAST_ROWS, _MOST_ROWS = 20, 2000
+_FAR_LAG, _AS_FAR = 5, 1.25  # rows, and times the median distance between next rows
+_ROWS_PER_DEGREE, _HIGHEST_DEGREE = 20, 13
+_SELDOM = 0.15  # of the rows
+_CHANCE = 2.5  # standard errors of a correlation
+
+
+def is_swept(x: Floats, y: Floats) -> bool:
+    if len(x) < _LEAST_ROWS:
+        return True
+    x, y = (u / np.abs(u).max() for u in (x, y))
+    return _only_scatters(x) or _only_scatters(y) or _trace_a_path(x, y)
+
+
+def _only_scatters(values: Floats) -> bool:
+    """Whether the rows lie independently around a few levels or a curve, or on it."""
+    near, far = (np.median(np.abs(values[lag:] - values[:-lag])) for lag in (1, _FAR_LAG))
+    bends = np.diff(values, 2) > 0
+    if far <= _AS_FAR * near or np.mean(bends[1:] != bends[:-1]) < _SELDOM:
+        return True
+    values = values[:_MOST_ROWS]
+    degree = min(len(values) // _ROWS_PER_DEGREE, _HIGHEST_DEGREE)
+    basis = polynomial_basis(np.arange(len(values), dtype=np.float64), degree)
+    memory = autocorrelation(values - basis @ (values @ basis), 1)
+    return memory < _CHANCE / math.sqrt(len(values))
+
+
+def _trace_a_path(x: Floats, y: Floats) -> bool:
+    """Whether both take their long steps together, more than their directions explain."""
+    one_trial = np.zeros(len(x), np.int64)
+    changes = np.diff([np.log(u) if is_compound(u, one_trial) else u for u in (x, y)])
+    # A spread that grows in both would also make their lengths alike, but not from row to row.
+    alike = min(_correlation(np.abs(changes)), _correlation(np.diff(np.abs(changes))))
+    return alike - _correlation(changes) ** 2 > _CHANCE / math.sqrt(len(x))
+
+
+def _correlation(pair: Floats) -> float:
+    x, y = pair - pair.mean(axis=1, keepdims=True)
+    return float(x @ y / (math.sqrt((x @ x) * (y @ y)) or 1))
