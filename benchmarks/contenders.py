@@ -64,7 +64,7 @@ def ennemi_scan(x, y, z=None):
 
 
 def our_transfer(x, y):
-    return mu.transfer_entropy(x, y, estimator="ksg")
+    return mu.transfer_entropy(x, y, source_history=1, target_history=1, estimator="ksg")
 
 
 def ennemi_transfer(x, y):

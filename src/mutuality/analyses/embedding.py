@@ -1,7 +1,7 @@
 """Which past values transfer entropy looks at, as given or as chosen from the data."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ import numpy as np
 from mutuality import limits
 from mutuality.arrays import Flags
 from mutuality.data.batch import Batch
+from mutuality.data.cycles import counts_steps
 from mutuality.data.dataset import Dataset
+from mutuality.data.deriving import values_of
 from mutuality.data.detrending import Detrender, Roles, Series
 from mutuality.data.handling import Serial, Steps
 from mutuality.engine.answers import Answers, blank_answers, estimate
@@ -106,6 +108,7 @@ class Transfer:
     estimator: Estimator
     execution: Execution
     settings: Settings
+    _counters_of: dict[Series, set[int]] = field(default_factory=dict)
 
     @property
     def tries(self) -> int:
@@ -116,10 +119,28 @@ class Transfer:
     def query(self, roles: Roles, embedding: Embedding) -> Lagged:
         (lag, length, own), settings = embedding, self.settings
         source = history_of(roles.x, lag, length, settings.source_delay)
+        known = history_of(roles.y, 1, own, settings.target_delay)
         # A common driver must be known from before it reached the source.
-        of_given = past(roles.given, range(1, (settings.given_history or source[-1][1] + 1) + 1))
-        known = history_of(roles.y, 1, own, settings.target_delay) + of_given
-        return Lagged(source, past(roles.y, [0]), known + past(roles.context, [0]))
+        known += self._condition(roles, source[-1][1] + 1)
+        return Lagged(source, past(roles.y, [0]), known)
+
+    def _condition(self, roles: Roles, reach: int) -> Past:
+        asked = self.settings.given_history
+        known = past(roles.given, range(1, (asked or reach) + 1))
+        known = [
+            (c, lag)
+            for c, lag in known
+            if asked or lag == 1 or c not in self._counters(roles.given)
+        ]
+        return known + past(roles.context, [0])
+
+    def _counters(self, given: Series) -> set[int]:
+        """The columns that count time, such as the hour. One value of them tells all earlier ones."""
+        if given not in self._counters_of:
+            self._counters_of[given] = {
+                c for c in given if counts_steps(values_of(self.dataset, c))
+            }
+        return self._counters_of[given]
 
     def estimates(self, queries: Sequence[Lagged], title: str) -> Answers:
         task = partial(estimate, self.estimator)
@@ -127,9 +148,12 @@ class Transfer:
 
     def embeddings(self, pairs: Sequence[Roles]) -> list[Embedding]:
         lag, of_source, of_target, *_, delay = self.settings
-        targets = dict.fromkeys(pair.y for pair in pairs)
-        lengths = {target: self._chooser.own(target, of_target, delay) for target in targets}
-        owns = [lengths[pair.y] for pair in pairs]
+        targets = [pair._replace(x=()) for pair in pairs]
+        lengths = {
+            one: self._chooser.own(one.y, of_target, delay, self._condition(one, 2))
+            for one in dict.fromkeys(targets)
+        }
+        owns = [lengths[one] for one in targets]
         lags = self._best_lags(pairs, owns) if lag == "auto" else [lag] * len(pairs)
         if lag == of_source == "auto":
             firsts = map(Embedding, lags, [1] * len(pairs), owns)
@@ -181,11 +205,11 @@ class Histories:
     def __init__(self, dataset: Dataset, execution: Execution) -> None:
         self._dataset, self._execution, self._functions = dataset, execution, Functions(dataset)
 
-    def own(self, series: Series, length: Steps, delay: int) -> int:
+    def own(self, series: Series, length: Steps, delay: int, known: Past) -> int:
         """How much of its own past a series needs, unless `length` says."""
         if length != "auto":
             return int(length)
-        return self.length(Lagged(past(series, [1]), past(series, [0]), []), delay)
+        return self.length(Lagged(past(series, [1]), past(series, [0]), known), delay)
 
     def length(self, first: Lagged, delay: int, needs_newest: bool = False) -> int:
         """Of the history that starts with x, beyond which no value tells more about y.

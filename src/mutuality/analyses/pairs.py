@@ -59,7 +59,7 @@ def _notes(
     if series:
         yield (
             f"The rows were read as a series in {series:,} pair(s). Their errors allow for that, "
-            "and trends that both columns have were taken out."
+            "and any trend that both columns have was taken out."
         )
 
 
@@ -68,11 +68,11 @@ def matrix_of(
 ) -> Matrix:
     if pvalues is not None:
         store.put_tests(pvalues, false_discovery_rates(pvalues))
-    notes = table.dataset.notes
+    notes, series = table.dataset.notes, store.series * (not grid.is_directed)
     return Matrix(
         base=store.base,
         estimator=estimator.name,
-        notes=(*notes, *_notes(store.reasons, notes, store.copied, store.series)),
+        notes=(*notes, *_notes(store.reasons, notes, store.copied, series)),
         _library=table.library,
         _store=store,
         rows=[table.names[column] for column in table.features],

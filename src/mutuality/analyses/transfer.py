@@ -156,7 +156,7 @@ def active_information_storage(
     with Workers(workers) as threads:
         recording = read_recording({"x": x}, time, groups, handling, threads)
         dataset, series = recording.dataset, recording.of("x")
-        length = Histories(dataset, Execution(threads)).own(series, history, delay)
+        length = Histories(dataset, Execution(threads)).own(series, history, delay, [])
         query = Lagged(history_of(series, 1, length, delay), past(series, [0]), [])
         refined = _refined(dataset, query, method, threads)
         fields = estimate_fields(information, *refined, method, threads, base, dataset.n)

@@ -4,14 +4,28 @@ from dataclasses import replace
 
 import numpy as np
 
+from mutuality.arrays import Flags
 from mutuality.data.batch import Batch
 from mutuality.data.clock import Clock
 from mutuality.data.cycles import with_cycles_noted
 from mutuality.data.dataset import Dataset
-from mutuality.data.detrending import Detrender, Series
+from mutuality.data.detrending import Detrender, Roles, Series
 from mutuality.data.groups import groups_on, is_between_groups
+from mutuality.data.memory import is_brief
+from mutuality.data.notes import note_on_series
 from mutuality.data.sweeps import is_swept
 from mutuality.kernels.tallies import tally
+
+
+def may_mislead(dataset: Dataset, batch: Batch) -> Flags:
+    """The queries that are series, except for pairs in which one column soon forgets."""
+    flags = dataset.are_series(batch)
+    if batch.dimensions == 2 and dataset.handling.serial == "auto" and flags.any():
+        pairs, brief = batch.columns[flags], np.zeros(len(dataset.names), np.bool_)
+        for column in set(pairs.ravel().tolist()):
+            brief[column] = is_brief(dataset.codes[column])
+        flags[flags] = ~brief[pairs].any(axis=1)
+    return flags
 
 
 def adjusted(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
@@ -25,7 +39,12 @@ def adjusted(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
         ), query
     if dataset.groups is not None:
         dataset, query = _without_lone_rows(dataset, query)
-    return _as_series(dataset, query) if dataset.are_series(query)[0] else (dataset, query)
+    if not dataset.are_series(query)[0]:
+        return dataset, query
+    if dataset.groups is None and not may_mislead(dataset, query)[0]:
+        x, y = query.columns[0].tolist()
+        return with_cycles_noted(dataset, [Roles((x,), (y,), (), ())]), query
+    return _as_series(dataset, query)
 
 
 def _without_lone_rows(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
@@ -45,11 +64,7 @@ def _as_series(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
     """Declared one, in order of time, and without the trends that would link its sides."""
     own = replace(_by_time(dataset, query), handling=dataset.handling._replace(serial=True))
     if is_found := dataset.handling.serial == "auto":
-        reason = "each is much like the last" if dataset.clock is None else "they have times"
-        own = _noted(
-            own,
-            f"The rows were read as a series, since {reason}. If they are none, pass serial=False.",
-        )
+        own = _noted(own, note_on_series(dataset))
     detrender = Detrender(own, is_eager=False)
     x, y, given = map(tuple, query.by_role(list(range(query.dimensions))))
     is_guessed = is_found and dataset.clock is None and dataset.groups is None

@@ -5,11 +5,13 @@ import numpy as np
 from mutuality.arrays import Floats, Integers
 
 _DAY, _LEAST_WEEKS = 86_400, 4  # seconds; fewer weeks could skip a weekday by chance
+_MILLISECOND = 0.001
 _CLOCK_CHANGE = 0.1  # of a day
 _HARDLY = 0.1  # of the usual count of a weekday, under which it is closed
 _LONGEST_HOLIDAY = 6  # working days; a longer absence is a gap
 _SHORTEST = 0.45  # of a step
-_RUN = 24  # intervals, over which the errors of rounding or of a calendar cancel to under a step
+_RUN, _MOST_DRIFT = 24, 0.9  # intervals, and the steps to which their errors may add up
+_LEAST_SINGLE = 0.25  # of the intervals on an exact grid, that are one step
 _LONGEST = 2**40  # steps; beyond, the times of many trials would not be exact as floats
 
 
@@ -26,8 +28,18 @@ def strides_between(earlier: Floats, later: Floats, notes: list[str]) -> Integer
     intervals = later - earlier
     if not intervals.min() > 0:
         raise UnevenError(int(intervals.argmin()))
+    if _are_rounded(intervals):
+        return np.ones(len(intervals), np.int64)
     strides = _in_working_days(earlier, later, notes)
     return _on_grid(intervals) if strides is None else strides
+
+
+def _are_rounded(intervals: Floats) -> bool:
+    """Whether they are even but for rounding to a millisecond, which may be most of a step."""
+    lengths = intervals / _MILLISECOND
+    if abs(lengths.min() - 1) > 0.01 or np.count_nonzero(lengths > 1.5) < 3:
+        return False
+    return bool(np.ptp((lengths - lengths.mean()).cumsum()) < 2)
 
 
 def _in_working_days(earlier: Floats, later: Floats, notes: list[str]) -> Integers | None:
@@ -50,15 +62,19 @@ def _in_working_days(earlier: Floats, later: Floats, notes: list[str]) -> Intege
 
 
 def _on_grid(intervals: Floats) -> Integers:
-    usual = np.quantile(intervals, 0.5, method="lower")
+    usual, shortest = np.quantile(intervals, 0.5, method="lower"), intervals.min()
     step = intervals[np.abs(intervals - usual) <= 0.501 * usual].mean()
     lengths = intervals / step
     strides = np.rint(lengths).clip(1)
     # After a pause, a recording may start again off its old grid.
     drift = np.append(0, ((lengths - strides) * (strides <= 2)).cumsum())
     run_starts = (np.arange(len(intervals)) + 1 - _RUN).clip(0)
-    is_bad = (lengths < _SHORTEST) | (np.abs(drift[1:] - drift[run_starts]) > 1)
+    is_bad = (lengths < _SHORTEST) | (np.abs(drift[1:] - drift[run_starts]) > _MOST_DRIFT)
     is_bad |= strides.cumsum() > _LONGEST
-    if is_bad.any():
-        raise UnevenError(int(is_bad.argmax()))
-    return np.asarray(strides, np.int64)
+    if not is_bad.any():
+        return np.asarray(strides, np.int64)
+    strides = np.rint(intervals / shortest)  # with most steps missing, the usual interval is none
+    is_exact = np.allclose(strides, intervals / shortest) and strides.sum() < _LONGEST
+    if is_exact and np.mean(strides == 1) > _LEAST_SINGLE:
+        return np.asarray(strides, np.int64)
+    raise UnevenError(int(is_bad.argmax()))

@@ -22,11 +22,12 @@ _DAYS_IN_YEAR = 365.25
 
 def with_cycles_noted(dataset: Dataset, pairs: Sequence[Roles]) -> Dataset:
     """From the first column of each side, in the first trial. A condition may be the cycle."""
-    clock = dataset.clock
-    assert clock
-    rows = slice(0, min(int(clock.trials.searchsorted(clock.trials[0], "right")), _MOST_STEPS))
-    steps = clock.steps[rows] - clock.steps[0]
-    if clock.uneven is not None or not _LEAST_STEPS <= len(steps) > steps[-1] / 2:
+    clock, length = dataset.clock, dataset.n
+    if clock:
+        length = int(clock.trials.searchsorted(clock.trials[0], "right"))
+    rows = slice(0, min(length, _MOST_STEPS))
+    steps = dataset.times[rows] - dataset.times[0]
+    if (clock and clock.uneven is not None) or not _LEAST_STEPS <= len(steps) > steps[-1] / 2:
         return dataset
     firsts = {(min(u.x[0], u.y[0]), max(u.x[0], u.y[0])) for u in pairs if not u.given}
     series = {c: _on_steps(dataset.codes[c, rows], steps) for pair in firsts for c in pair}
@@ -42,6 +43,13 @@ def with_cycles_noted(dataset: Dataset, pairs: Sequence[Roles]) -> Dataset:
         for peak, own in sharing.items()
     ]
     return replace(dataset, notes=(*dataset.notes, *notes)) if notes else dataset
+
+
+def counts_steps(values: Floats) -> bool:
+    """Whether it mostly goes up by the same amount, as a row's place in a cycle does."""
+    changes = np.nan_to_num(np.diff(values))
+    usual = np.quantile(changes, 0.6, method="lower") if len(changes) else 0
+    return bool(usual > 0 and np.isclose(changes, usual, atol=0).mean() > 0.49)
 
 
 def _note(names: list[str], period: float) -> str:
@@ -63,14 +71,14 @@ def _shared_peak(power: Floats) -> int | None:
     """The frequency, in cycles over the series, at which both have a sharp peak of power."""
     shares = (power / power.sum(axis=1, keepdims=True).clip(1e-300)).min(axis=0)
     shares[:_LEAST_CYCLES] = 0
-    candidates = np.flatnonzero(shares >= _NOTICEABLE)
-    for peak in candidates[np.argsort(-shares[candidates])].tolist():
-        sides = (
-            power[:, max(peak - _AROUND, 1) : peak - _NEAR + 1],
-            power[:, peak + _NEAR : peak + _AROUND + 1],
-        )
-        around = np.max([np.median(side, axis=1) for side in sides if side.size], axis=0)
-        if (power[:, peak] > _SHARP * around).all():
+    is_top = shares[1:-1] >= np.maximum(np.maximum(shares[:-2], shares[2:]), _NOTICEABLE)
+    peaks = np.append(1 + np.flatnonzero(is_top), len(shares) - 1)
+    for peak in peaks[np.argsort(-shares[peaks])].tolist():
+        below = power[:, max(peak - _AROUND, 1) : peak - _NEAR + 1]
+        sides = (np.sort(u) for u in (below, power[:, peak + _NEAR : peak + _AROUND + 1]) if u.size)
+        if shares[peak] >= _NOTICEABLE and all(
+            (power[:, peak] > _SHARP * side[:, (side.shape[1] - 1) // 2]).all() for side in sides
+        ):
             return int(peak)
     return None
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mutuality.arrays import Floats, Integers
+from mutuality.arrays import Codes, Floats, Integers
+from mutuality.data.trends import is_steady
 from mutuality.kernels.bases import cosines
 from mutuality.kernels.column import Levels
 from mutuality.kernels.series import autocorrelation
@@ -31,6 +32,12 @@ def theiler_window(sides: Sequence[Sequence[Levels]], times: Integers) -> int:
 
     rows = min(max(map(memory, _ranks(side))) for side in sides if side)
     return rows and rows * int(np.median(np.diff(times[:_ROWS_TO_JUDGE])))
+
+
+def is_brief(codes: Codes) -> bool:
+    """Whether a column neither drifts nor stays like itself for long enough to need a window."""
+    ranks = codes[codes >= 0].astype(np.float64)
+    return len(ranks) > 1 and autocorrelation(ranks, 1) <= _ALIKE and is_steady(ranks)
 
 
 def thinning_step(x: Sequence[Levels], y: Sequence[Levels], given: Sequence[Levels]) -> int:

@@ -11,11 +11,16 @@ def notes_on(dataset: Dataset, query: Batch, is_series: bool = False) -> tuple[s
     """For a refined query. A note on a column stands once, however many lags of it there are."""
     notes, columns = list(dataset.notes), query.columns[0].tolist()
     if dataset.handling.serial == "auto" and is_series:
-        notes.append("The rows were read as a series, since each is much like the last.")
+        notes.append(note_on_series(dataset))
     if any(map(dataset.is_tied.item, columns)):
         by_name = {dataset.names[column]: _on_ties(dataset, column, query) for column in columns}
         notes += filter(None, by_name.values())
     return tuple(dict.fromkeys(notes))
+
+
+def note_on_series(dataset: Dataset) -> str:
+    reason = "each is much like the last" if dataset.clock is None else "they have times"
+    return f"The rows were read as a series, since {reason}. If they are none, pass serial=False."
 
 
 def _on_ties(dataset: Dataset, column: int, query: Batch) -> str | None:

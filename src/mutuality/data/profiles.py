@@ -34,9 +34,14 @@ class Profile:
     def __init__(self, values: Floats, is_label: bool, clock: Clock, seed: int) -> None:
         self.values, self.is_label, self._seed, self._whole_clock = values, is_label, seed, clock
         self.rows = np.flatnonzero(~np.isnan(values))
-        self.own = values[self.rows]
+        self.own = values if len(self.rows) == len(values) else values[self.rows]
         self.clock = clock if len(self.rows) == len(values) else clock.take(self.rows)
         self.is_usable = len(self.rows) >= _LEAST_ROWS and self.own.min() < self.own.max()
+
+    @cached_property
+    def is_steady(self) -> bool:
+        is_one_series = self.clock.trials[0] == self.clock.trials[-1] and not self.is_label
+        return is_one_series and trends.is_steady(self.own / np.abs(self.own).max())
 
     @cached_property
     def blocks(self) -> Blocks:
@@ -60,10 +65,14 @@ class Profile:
 
     @cached_property
     def wanders(self) -> bool:
-        return not self.is_coarse and trends.wanders(self.scaled, self.clock, self.blocks)
+        return not (self.is_steady or self.is_coarse) and trends.wanders(
+            self.scaled, self.clock, self.blocks
+        )
 
     @cached_property
     def course(self) -> trends.Course:
+        if self.is_steady:
+            return trends.Course(self.own, ())
         return trends.course_of(self.scaled, self.clock, self.blocks)
 
     @cached_property
@@ -101,7 +110,7 @@ class Profile:
     def levelled(self) -> Form:
         """Less the course of its mean, and over that of its spread."""
         residuals, parts = self.course
-        if self.is_coarse or self.is_designed:
+        if self.is_steady or self.is_coarse or self.is_designed:
             return Form(self.values, (), () if self.is_designed else parts)
         sizes = np.sqrt(np.abs(residuals - residuals.mean()))
         spread = trends.course_of(sizes, self.clock, self.blocks)

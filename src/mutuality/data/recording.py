@@ -43,8 +43,8 @@ def read_recording(
         for role, data in arguments.items()
         if data is not None or role not in ("given", "mask")
     }
-    for role in present.keys() - {"mask"}:
-        require_steps_in_rows(present[role], role, notes)
+    for role, data in present.items():
+        require_steps_in_rows(data, role, notes)
     joined, order, clock = _read_clock(present, time, groups, notes)
     mask = _as_flags(joined.pop("mask"))[order] if "mask" in joined else None
     variables = read_arguments(joined, handling.categorical, notes)

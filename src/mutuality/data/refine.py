@@ -9,7 +9,7 @@ import numpy as np
 
 from mutuality import limits
 from mutuality.arrays import Flags
-from mutuality.data.adjusting import adjusted
+from mutuality.data.adjusting import adjusted, may_mislead
 from mutuality.data.batch import Batch
 from mutuality.data.copies import original_rows
 from mutuality.data.dataset import Dataset
@@ -41,7 +41,7 @@ def need_refining(dataset: Dataset, batch: Batch) -> Flags:
     if not (is_plain and is_settled) or batch.lags is not None or dataset.groups is not None:
         return np.ones(len(batch), np.bool_)
     is_constant = (dataset.level_counts[batch.columns] < 2).any(axis=1)
-    return np.asarray(is_constant | dataset.are_series(batch))
+    return np.asarray(is_constant | may_mislead(dataset, batch))
 
 
 def refine(

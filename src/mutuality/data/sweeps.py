@@ -13,7 +13,7 @@ from mutuality.kernels.series import autocorrelation
 
 _LEAST_ROWS, _MOST_ROWS = 20, 2000
 _FAR_LAG, _AS_FAR = 5, 1.25  # rows, and times the median distance between next rows
-_ROWS_PER_DEGREE, _HIGHEST_DEGREE = 20, 13
+_ROWS_PER_DEGREE, _HIGHEST_DEGREE = 10, 13
 _SELDOM = 0.15  # of the rows
 _CHANCE = 2.5  # standard errors of a correlation
 
@@ -35,7 +35,7 @@ def _only_scatters(values: Floats) -> bool:
     degree = min(len(values) // _ROWS_PER_DEGREE, _HIGHEST_DEGREE)
     basis = polynomial_basis(np.arange(len(values), dtype=np.float64), degree)
     memory = autocorrelation(values - basis @ (values @ basis), 1)
-    return memory < _CHANCE / math.sqrt(len(values))
+    return memory + (degree + 1) / len(values) < _CHANCE / math.sqrt(len(values))
 
 
 def _trace_a_path(x: Floats, y: Floats) -> bool:

@@ -12,6 +12,7 @@ from scipy import special
 
 from mutuality.arrays import Floats, Integers
 from mutuality.data.clock import Clock
+from mutuality.kernels.bases import cosines
 from mutuality.kernels.series import autocorrelation
 from mutuality.kernels.tallies import combine
 
@@ -24,6 +25,10 @@ _DEGREE, _FASTER = 5, 13  # of a trend, and of the slow swings from which it mus
 _DOUBT = 2.0  # of the swings of short trials, whose memory is only roughly known
 _EVENER = 0.8  # the share of the changes' variance that logarithms must get under
 _LARGEST_LOG = 300  # whose number can still be squared
+_PARTS, _FORGETTINGS, _SWING = 16, 50, 3.0  # of a steady series; the last in standard deviations
+_SLOW_WAVES = (
+    np.array(cosines((np.arange(_PARTS) + 0.5) / _PARTS, range(1, 6))) / (_PARTS / 2) ** 0.5
+)
 _NOTHING = 1e-9  # of a variance
 
 # Without a pull to its course, the t of Dickey and Fuller lies around -√(1.9 + 2.3 · terms)
@@ -113,6 +118,25 @@ def less_polynomials(values: Floats, times: Floats, trials: Integers, degree: in
     times = less_means(times, trials)
     slopes = np.bincount(trials, times * values) / np.bincount(trials, times**2).clip(1e-300)
     return np.asarray(values - slopes[trials] * times)
+
+
+def is_steady(values: Floats) -> bool:
+    """A quick look at one series, which spares most the tests below.
+
+    It holds if the slowest swings, of the mean and of the spread, are those of a short memory.
+    """
+    if (size := len(values) // _PARTS) < 2:
+        return False
+    values = values - values.sum() / len(values)
+    for own in (values, np.abs(values)):
+        memory = autocorrelation(own, 1)
+        if len(own) * (1 - memory) < _FORGETTINGS:
+            return False
+        swings = _SLOW_WAVES @ own[: size * _PARTS].reshape(_PARTS, size).sum(axis=1)
+        variance = own @ own / len(own) - (own.sum() / len(own)) ** 2
+        if np.abs(swings).max() ** 2 * (1 - memory) > _SWING**2 * size * variance * (1 + memory):
+            return False
+    return True
 
 
 def course_of(values: Floats, clock: Clock, blocks: Blocks) -> Course:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mutuality.arrays import Flags, Floats, Integers
+from mutuality.data.adjusting import may_mislead
 from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
 from mutuality.data.groups import is_between_groups
@@ -81,7 +82,7 @@ def _on_own_rows(
     are_pairs = batch.x_size == batch.y_size == 1 and batch.lags is None
     are_refined = np.ones(len(batch), np.bool_)
     if are_pairs and dataset.groups is None:
-        are_refined = dataset.are_series(batch)
+        are_refined = may_mislead(dataset, batch)
         if len(plain := np.flatnonzero(~are_refined)):
             yield plain, dataset, batch[plain]
     for place in np.flatnonzero(are_refined).tolist():

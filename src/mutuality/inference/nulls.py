@@ -36,7 +36,7 @@ class Shifts:
         self._members = np.lexsort((times, strata)).astype(np.uint32)
         self._bounds = np.append(0, np.bincount(strata).cumsum())
         self._group_of = groups[self._members[self._bounds[:-1]]]
-        self._seed, n = seed, len(groups)
+        self._seed, n = seed, int(np.diff(self._bounds).max())  # so many shifts differ
         self._shares = (np.random.default_rng(seed).permutation(n - 1) + 1.5) / n
         self.trials = np.split(np.lexsort((times, groups)), np.bincount(groups).cumsum()[:-1])
 
