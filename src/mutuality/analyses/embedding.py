@@ -66,7 +66,7 @@ def steadied(
     if detrend == "auto":
         detrend = isinstance(estimator, Auto) or dataset.handling.theiler == "auto"
     if not detrend:
-        return dataset, [Roles(*one, ()) for one in sides]
+        return dataset, [Roles(*one) for one in sides]
     detrender = Detrender(dataset, is_eager=True)
     with serial_blas:
         roles = [detrender.roles(*one) for one in sides]
@@ -127,6 +127,7 @@ class Transfer:
     def _condition(self, roles: Roles, reach: int) -> Past:
         asked = self.settings.given_history
         known = past(roles.given, range(1, (asked or reach) + 1))
+        known += past(roles.earlier, [(asked or reach) + 1])
         known = [
             (c, lag)
             for c, lag in known
@@ -135,7 +136,7 @@ class Transfer:
         return known + past(roles.context, [0])
 
     def _counters(self, given: Series) -> set[int]:
-        """The columns that count time, such as the hour. One value of them tells all earlier ones."""
+        """The columns that count time, such as the hour, whose last value tells all others."""
         if given not in self._counters_of:
             self._counters_of[given] = {
                 c for c in given if counts_steps(values_of(self.dataset, c))

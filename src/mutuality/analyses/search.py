@@ -9,8 +9,9 @@ import numpy as np
 
 from mutuality.analyses.pairs import notes_on_pairs
 from mutuality.arrays import Flags, Floats, Integers
+from mutuality.data.adjusting import may_mislead
 from mutuality.data.batch import Batch
-from mutuality.data.dataset import Dataset
+from mutuality.data.dataset import Dataset, most_columns
 from mutuality.data.tables import Table
 from mutuality.engine.answers import Answers, blank_answers, estimate
 from mutuality.engine.running import Execution, run
@@ -18,6 +19,7 @@ from mutuality.estimators import Auto, Estimator
 from mutuality.inference.screening import Screen
 from mutuality.inference.sequential import test_in_rounds
 from mutuality.kernels.tallies import combine, tally
+from mutuality.lazy import cached_property
 
 Criterion: TypeAlias = Literal["cmi", "jmi", "mrmr"]
 
@@ -89,7 +91,7 @@ class Search:
 
     def _ranked(self, candidates: Integers, criterion: Criterion) -> list[tuple[int, float]]:
         """With the nats that each promises, from the screen or, where it is cheap, an estimate."""
-        if self._table.dataset.groups is not None:
+        if self._has_structure:
             merits = self._merits(candidates, self._gains(candidates, criterion))
             return _best_first(candidates, merits)
         screens = [self._screened(given)["value"] for given in self._conditions(criterion)]
@@ -126,8 +128,20 @@ class Search:
 
     @property
     def _tests_all(self) -> bool:
-        """Pairs need no screen, and groups would mislead it."""
-        return self._is_pair or self._table.dataset.groups is not None
+        return self._is_pair or self._has_structure
+
+    @cached_property
+    def _has_structure(self) -> bool:
+        """Whether the rows come in groups or drift, which would mislead the screen."""
+        table, target = self._table, self._table.targets[:1]
+        if table.dataset.groups is not None:
+            return True
+        if not table.dataset.take(np.array(target)).is_smooth[0]:
+            return False
+        some = table.dataset.take(
+            np.array(target + table.features[: most_columns(table.dataset.n)])
+        )
+        return bool(may_mislead(some, Batch.of(np.arange(1, len(some.names))[:, None], [0])).any())
 
     @property
     def _is_pair(self) -> bool:

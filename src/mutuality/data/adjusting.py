@@ -43,7 +43,7 @@ def adjusted(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
         return dataset, query
     if dataset.groups is None and not may_mislead(dataset, query)[0]:
         x, y = query.columns[0].tolist()
-        return with_cycles_noted(dataset, [Roles((x,), (y,), (), ())]), query
+        return with_cycles_noted(dataset, [Roles((x,), (y,), ())]), query
     return _as_series(dataset, query)
 
 
@@ -68,19 +68,20 @@ def _as_series(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
     detrender = Detrender(own, is_eager=False)
     x, y, given = map(tuple, query.by_role(list(range(query.dimensions))))
     is_guessed = is_found and dataset.clock is None and dataset.groups is None
-    if is_guessed and not detrender.are_stationary(x + y) and _are_swept(own, x, y):
+    if is_guessed and _are_swept(own, x, y, detrender.are_stationary(x + y)):
         return dataset, query
     roles = detrender.roles(x, y, given)
-    own, columns = (
-        with_cycles_noted(detrender.dataset(), [roles]),
-        [c for side in roles for c in side],
-    )
-    return own, Batch(np.array([columns]), len(x), len(y), own.complete_rows(columns))
+    own = with_cycles_noted(detrender.dataset(), [roles])
+    columns = [column for side in roles for column in side]
+    rows, lags = own.complete_rows(columns), None
+    if roles.earlier:
+        lags = 1 * (np.arange(len(columns)) >= len(columns) - len(roles.earlier))[None]
+    return own, Batch(np.array([columns]), len(x), len(y), rows, lags)
 
 
-def _are_swept(dataset: Dataset, x: Series, y: Series) -> bool:
+def _are_swept(dataset: Dataset, x: Series, y: Series, are_stationary: bool) -> bool:
     return all(
-        is_swept(dataset.values(u, None), dataset.values(v, None))
+        is_swept(dataset.values(u, None), dataset.values(v, None), are_stationary)
         for u, v in zip(x, y, strict=False)
     )
 

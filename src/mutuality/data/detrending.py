@@ -21,7 +21,8 @@ class Roles(NamedTuple):
     x: Series
     y: Series
     given: Series
-    context: Series  # the time or the trial, where a course has to be conditioned on
+    context: Series = ()  # the time or the trial, where a course has to be conditioned on
+    earlier: Series = ()  # of the given: those that a change also depends on one step earlier
 
 
 class Detrender:
@@ -40,17 +41,25 @@ class Detrender:
 
     def roles(self, x: Series, y: Series, given: Series) -> Roles:
         if not (forms := self._forms(x, y, given)):
-            return Roles(x, y, given, ())
+            return Roles(x, y, given)
         sides = [tuple(self._place(c, forms.get(c)) for c in side) for side in (x, y, given)]
         kept = [{part for c in side if c in forms for part in forms[c].kept} for side in (x, y)]
         context = kept[0] & kept[1]
         # A condition that has lost its trend may act differently at each time.
-        if any(TREND in " ".join(forms[c].steps) for c in given if c in forms):
+        if any(self._column(c).has_trend and forms[c].steps for c in given if c in forms):
             context.add(TREND)
-        if self._clock.uneven is not None and any(self._column(c).wanders for c in forms):
+        has_changes = any(forms[c].is_of_changes for c in x + y if c in forms)
+        if has_changes and self._is_eager:
+            self._names_by_note["A first row has no change, and counts as missing."] = {}
+        if has_changes and self._clock.uneven is not None:
             context.add("the time between rows")
         places = (place for part in sorted(context) for place in self._context(part))
-        return Roles(sides[0], sides[1], sides[2], tuple(dict.fromkeys(places)))
+        earlier = [
+            place
+            for place, column in zip(sides[2], given, strict=True)
+            if has_changes and column in forms and not forms[column].is_of_changes
+        ]
+        return Roles(sides[0], sides[1], sides[2], tuple(dict.fromkeys(places)), tuple(earlier))
 
     def are_stationary(self, columns: Series) -> bool:
         profiles = map(self._column, columns)
@@ -66,23 +75,29 @@ class Detrender:
         xs, ys, zs = ([columns[c] for c in side if c in columns] for side in (x, y, given))
         if not (xs and ys) or any(all(one.is_designed for one in side) for side in (xs, ys)):
             return {}
-        wandering = [one for one in xs + ys if one.wanders and not one.follows(zs)]
+        wandering = [one for one in xs + ys if one.wanders and not one.follows(zs, may_trend=False)]
         moving = [any(one in wandering or _is_changed(one) for one in side) for side in (xs, ys)]
         if not (all(moving) or self._is_eager):
             return {}
         if wandering and _change_together(wandering):
             return {}
-        is_tied = bool(wandering) and any(
-            one.follows(others) for side, others in ((xs, ys), (ys, xs)) for one in side
+        # With a condition, that may be all that ties them.
+        is_tied = bool(wandering and not zs) and any(
+            one.follows(others, may_trend=True)
+            for side, others in ((xs, ys), (ys, xs))
+            for one in side
         )
         grows = any(one.grows for one in wandering)
         if wandering and (is_tied or not (all(moving) or grows)):
-            is_needed = grows and self._is_eager
-            return {c: u.straightened for c, u in columns.items() if is_needed and not u.is_coarse}
+            return {
+                c: one.straightened for c, one in columns.items() if grows and not one.is_coarse
+            }
+        if not wandering:
+            return {column: one.levelled for column, one in columns.items() if not one.wanders}
+        # A walk can pass for a trend, and its changes must then still meet those of the other.
         return {
-            column: one.differenced() if one.wanders else one.levelled
+            column: one.differenced() if one.wanders or one.has_trend else one.levelled
             for column, one in columns.items()
-            if wandering or not one.wanders
         }
 
     def _column(self, column: int) -> Profile:

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from mutuality.arrays import Floats, Integers
+from mutuality.arrays import Codes, Floats, Integers
 from mutuality.data.calendars import UnevenError
 from mutuality.data.clock import Clock
 from mutuality.data.dataset import Dataset
@@ -18,8 +18,9 @@ from mutuality.data.trends import less_means
 from mutuality.data.variables import Role, read_arguments
 from mutuality.kernels.series import autocorrelation
 
-_LEAST_ROWS, _LEAST_TRIAL = 12, 20  # of a dated series, and of groups that may be trials
-_MEMORY = 2.5  # standard errors of an autocorrelation
+_LEAST_ROWS = 12
+_LEAST_TRIAL, _LEAST_RESPONSE = 6, 20  # rows of a group
+_MEMORY, _MEMORY_WITHOUT_TIMES = 2.5, 4.0  # standard errors of an autocorrelation
 _ON_TIME = 0.1  # of a step
 
 
@@ -97,7 +98,7 @@ def _clock(groups: Integers, times: Floats) -> Clock:
 
 def _dated(dataset: Dataset, order: Integers, times: Floats, groups: Integers) -> Dataset:
     """Any memory then makes a series, even under noise, and even if it never falls."""
-    smooth = np.array([_remembers(codes[order], groups) for codes in dataset.codes])
+    smooth = np.array([_remembers(codes[order], groups, _MEMORY) for codes in dataset.codes])
     if smooth.sum() < 2 and dataset.handling.serial == "auto":
         return replace(dataset, is_smooth=smooth & dataset.is_smooth)
     if (np.diff(order) < 0).any():
@@ -108,31 +109,40 @@ def _dated(dataset: Dataset, order: Integers, times: Floats, groups: Integers) -
 
 
 def _in_groups(dataset: Dataset, groups: Integers) -> Dataset:
-    """Equally long groups, one after the other, may be trials with a faint response."""
+    """Equally long groups, one after the other, may be trials with a faint memory or response."""
     order, sizes = groups.argsort(kind="stable"), np.bincount(groups)
     sizes, is_within = sizes[sizes > 0], np.diff(groups[order]) == 0
     are_trials = sizes.min() == sizes.max() >= _LEAST_TRIAL and len(sizes) > 1
     are_trials &= np.count_nonzero(np.diff(groups)) < len(sizes)
-    smooth = dataset.is_smooth | are_trials
+    smooth, steps = dataset.is_smooth | are_trials, np.arange(dataset.n) % sizes[0]
     for column in np.flatnonzero(smooth).tolist():
         codes = dataset.codes[column, order]
         changes = np.diff(codes)[is_within & (codes[1:] >= 0) & (codes[:-1] >= 0)]
         is_sorted = changes.min(initial=0) == 0 or changes.max(initial=0) == 0
-        is_designed = are_trials and is_constant_within(codes, np.arange(len(codes)) % sizes[0])
-        smooth[column] = not (is_sorted or is_designed) and _remembers(codes, groups[order], 2)
+        is_designed = are_trials and is_constant_within(codes, steps)
+        # What a few rows of each group have in common is more likely a design than a response.
+        shared = steps if are_trials and sizes[0] < _LEAST_RESPONSE else None
+        smooth[column] = not (is_sorted or is_designed) and _remembers(
+            codes, groups[order], _MEMORY_WITHOUT_TIMES, shared
+        )
     return replace(dataset, is_smooth=smooth)
 
 
-def _remembers(codes: Integers, groups: Integers, doubt: float = 1) -> bool:
-    """Whether its ranks, or their distances from the middle, are like the ones before."""
-    if not (is_present := codes >= 0).all():
-        codes, groups = codes[is_present], groups[is_present]
-    if len(codes) < _LEAST_ROWS:
+def _remembers(
+    codes: Codes, groups: Integers, errors: float, steps: Integers | None = None
+) -> bool:
+    """Whether its ranks, or their distances from the middle, are like the ones before.
+
+    The autocorrelation must reach so many standard `errors`, beyond the mean at each of `steps`.
+    """
+    rows = slice(None) if codes.min() >= 0 else codes >= 0
+    if (n := len(groups := groups[rows])) < _LEAST_ROWS:
         return False
-    ranks = less_means(codes.astype(np.float64), groups)
-    expected = -np.count_nonzero(np.diff(groups)) / len(codes)  # from taking out the means
+    ranks = codes[rows].astype(np.float64)
+    ranks = less_means(ranks if steps is None else less_means(ranks, steps[rows]), groups)
+    expected = -np.count_nonzero(np.diff(groups)) / n  # from taking out the means
     found = (autocorrelation(u, 1) for u in (ranks, less_means(np.abs(ranks), groups)))
-    return bool(ranks.any() and max(found) - expected > doubt * _MEMORY / math.sqrt(len(codes)))
+    return bool(ranks.any() and max(found) - expected > errors / math.sqrt(n))
 
 
 def _tells_time(values: Floats, times: Floats, groups: Integers) -> bool:

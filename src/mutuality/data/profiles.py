@@ -14,6 +14,7 @@ from mutuality.kernels.bases import cosines
 from mutuality.lazy import cached_property
 
 _LEAST_ROWS = 12
+_TRIALS_FOR_A_SPREAD = 10  # at each step: fewer mirror each other once their mean is gone
 _MOST_DIFFERENCES = 2
 _LEAST_SPREAD = 0.1  # of the mean, to which a fitted spread is raised
 _GROWS = 3.5  # standard errors of the mean change
@@ -26,6 +27,7 @@ class Form(NamedTuple):
     values: Floats  # by the dataset's row
     steps: tuple[str, ...] = ()  # in the words of a note
     kept: tuple[str, ...] = ()  # the parts of its course that could not be subtracted
+    is_of_changes: bool = False
 
 
 class Profile:
@@ -80,6 +82,11 @@ class Profile:
         """Whether the time decides it, as it does a sweep or a stimulus."""
         return bool(self.course.parts) and trends.is_negligible(self.course.residuals, self.scaled)
 
+    @property
+    def has_trend(self) -> bool:
+        """That can be subtracted."""
+        return trends.TREND in self.course.parts and not (self.is_coarse or self.is_designed)
+
     @cached_property
     def changes(self) -> "Profile":
         """Over one usual interval."""
@@ -94,17 +101,18 @@ class Profile:
 
     @cached_property
     def grows(self) -> bool:
-        changes = self.changes.own
+        if not self.changes.is_usable:
+            return False
+        changes = self.changes.own / np.abs(self.changes.own).max(initial=1e-300)
         return bool(abs(changes.mean()) * np.sqrt(len(changes)) > _GROWS * changes.std())
 
     def differenced(self, most: int = _MOST_DIFFERENCES) -> Form:
         step = f"changes{' in the logarithm' * self.is_compound} were used"
         if not (changes := self.changes).is_usable:
-            return Form(changes.values, (step,))
+            return Form(changes.values, (step,), is_of_changes=True)
         form = changes.differenced(most - 1) if most > 1 and changes.wanders else changes.levelled
-        return form._replace(
-            steps=(step, *(u.replace("changes", "their changes") for u in form.steps))
-        )
+        later = (one.replace("changes", "their changes") for one in form.steps)
+        return form._replace(steps=(step, *later), is_of_changes=True)
 
     @cached_property
     def levelled(self) -> Form:
@@ -113,7 +121,7 @@ class Profile:
         if self.is_steady or self.is_coarse or self.is_designed:
             return Form(self.values, (), () if self.is_designed else parts)
         sizes = np.sqrt(np.abs(residuals - residuals.mean()))
-        spread = trends.course_of(sizes, self.clock, self.blocks)
+        spread = trends.course_of(sizes, self.clock, self.blocks, _TRIALS_FOR_A_SPREAD)
         if not (parts or spread.parts):
             return Form(self.values)
         steps = ["logarithms were used"] * self.is_compound
@@ -133,11 +141,13 @@ class Profile:
         steps = ["logarithms were used"] * self.is_compound
         return self._on_all_rows(values, [*steps, "a line was taken out"])
 
-    def follows(self, others: Sequence["Profile"]) -> bool:
+    def follows(self, others: Sequence["Profile"], may_trend: bool) -> bool:
         functions = [
             one for other in others[:_MOST_FOLLOWED] for one in other._functions(self.rows)
         ]
-        return bool(functions) and trends.follows(self.scaled, np.array(functions), self.blocks)
+        return bool(functions) and trends.follows(
+            self.scaled, np.array(functions), self.blocks, may_trend
+        )
 
     def _functions(self, rows: Integers) -> list[Floats]:
         """Smooth ones, with the last value in a gap."""

@@ -4,6 +4,7 @@ Its rows are smooth too, but its trend is the relation that is to be measured.
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,24 +19,36 @@ _SELDOM = 0.15  # of the rows
 _CHANCE = 2.5  # standard errors of a correlation
 
 
-def is_swept(x: Floats, y: Floats) -> bool:
+def is_swept(x: Floats, y: Floats, are_stationary: bool) -> bool:
+    """A stationary series may be as smooth as a formula, if it is an oscillation."""
     if len(x) < _LEAST_ROWS:
         return True
     x, y = (u / np.abs(u).max() for u in (x, y))
+    if not are_stationary and (_is_formula(x) or _is_formula(y)):
+        return True
     return _only_scatters(x) or _only_scatters(y) or _trace_a_path(x, y)
 
 
-def _only_scatters(values: Floats) -> bool:
-    """Whether the rows lie independently around a few levels or a curve, or on it."""
-    near, far = (np.median(np.abs(values[lag:] - values[:-lag])) for lag in (1, _FAR_LAG))
+def _is_formula(values: Floats) -> bool:
     bends = np.diff(values, 2) > 0
-    if far <= _AS_FAR * near or np.mean(bends[1:] != bends[:-1]) < _SELDOM:
+    return bool(np.mean(bends[1:] != bends[:-1]) < _SELDOM)
+
+
+def _only_scatters(values: Floats) -> bool:
+    """Whether the rows lie independently around a few levels or a curve."""
+    near, far = (np.median(np.abs(values[lag:] - values[:-lag])) for lag in (1, _FAR_LAG))
+    if far <= _AS_FAR * near:
         return True
     values = values[:_MOST_ROWS]
     degree = min(len(values) // _ROWS_PER_DEGREE, _HIGHEST_DEGREE)
-    basis = polynomial_basis(np.arange(len(values), dtype=np.float64), degree)
+    basis = _even_basis(len(values), degree)
     memory = autocorrelation(values - basis @ (values @ basis), 1)
     return memory + (degree + 1) / len(values) < _CHANCE / math.sqrt(len(values))
+
+
+@lru_cache(maxsize=1)
+def _even_basis(n: int, degree: int) -> Floats:
+    return polynomial_basis(np.arange(n, dtype=np.float64), degree)
 
 
 def _trace_a_path(x: Floats, y: Floats) -> bool:

@@ -22,9 +22,10 @@ _LEVEL = 0.001  # of each test for a part of the course
 _MOST_BLOCKS, _MOST_LAGS = 256, 4  # of a trial, and of the regression on them
 _LEAST_STEPS = 12  # of a trial, to see its memory
 _DEGREE, _FASTER = 5, 13  # of a trend, and of the slow swings from which it must stand out
-_DOUBT = 2.0  # of the swings of short trials, whose memory is only roughly known
+_DOUBT = 2.0  # by which swings are raised where a fit leaves their memory only roughly known
 _EVENER = 0.8  # the share of the changes' variance that logarithms must get under
 _LARGEST_LOG = 300  # whose number can still be squared
+_QUICK, _STEPS_PER_SWING = 24, 8  # the degree beyond which no smooth trend reaches
 _PARTS, _FORGETTINGS, _SWING = 16, 50, 3.0  # of a steady series; the last in standard deviations
 _SLOW_WAVES = (
     np.array(cosines((np.arange(_PARTS) + 0.5) / _PARTS, range(1, 6))) / (_PARTS / 2) ** 0.5
@@ -75,6 +76,9 @@ class Blocks:
         return 1 if self.count > 1 else min(self.length // _LEAST_STEPS, _DEGREE)
 
     def less_trend(self, means: Floats, degree: int) -> Floats:
+        """Of one series of means, or of several as (series, block)."""
+        if means.ndim > 1 and degree < 2:
+            return np.array([self.less_trend(one, degree) for one in means])
         return less_polynomials(means, self.times, self.trials, degree)
 
     def memory(self, residuals: Floats, terms: int) -> _Memory:
@@ -84,6 +88,10 @@ class Blocks:
         earlier = residuals[rows - np.arange(lags + 2)[:, None]]
         changes = earlier[:-1] - earlier[1:]
         inputs = np.vstack([earlier[1], changes[1:]])
+        if not len(rows) or not residuals.any():
+            return _Memory(-math.inf, 0.0)
+        lags = _count_worth_taking(inputs, changes[0]) - 1
+        inputs = inputs[: lags + 1]
         inverse = np.linalg.pinv(inputs @ inputs.T, hermitian=True)
         weights = inverse @ (inputs @ changes[0])
         noise = np.square(changes[0] - weights @ inputs).sum() / max(len(rows) - lags - 1, 1)
@@ -99,6 +107,14 @@ class Blocks:
         return self.memory(residuals, 0).t < -math.sqrt(usual) - _T_MARGIN
 
 
+def _count_worth_taking(inputs: Floats, outcome: Floats) -> int:
+    """Of the leading inputs, by Akaike's criterion."""
+    triangle = np.linalg.qr(np.vstack([inputs, outcome]).T, mode="r")
+    left = np.square(triangle[:, -1])[::-1].cumsum()[::-1][1:]
+    costs = len(outcome) * np.log(left + 1e-300) + 2 * np.arange(len(left))
+    return 1 + int(costs.argmin()) if len(left) else 1
+
+
 def times_of(clock: Clock) -> Floats:
     return clock.positions.astype(np.float64) if clock.uneven is None else clock.uneven
 
@@ -111,7 +127,7 @@ def less_polynomials(values: Floats, times: Floats, trials: Integers, degree: in
     """Less one for each trial."""
     if degree > 1:
         basis = polynomial_basis(times, degree)
-        return np.asarray(values - basis @ (values @ basis))
+        return np.asarray(values - values @ basis @ basis.T)
     values = less_means(values, trials)
     if not degree:
         return values
@@ -139,10 +155,10 @@ def is_steady(values: Floats) -> bool:
     return True
 
 
-def course_of(values: Floats, clock: Clock, blocks: Blocks) -> Course:
+def course_of(values: Floats, clock: Clock, blocks: Blocks, least_trials: int = 2) -> Course:
     """Less its trend, its trials' levels and their shared response, where those beat chance."""
     trials, parts = combine([clock.trials], len(values)), list[str]()
-    if (own := _less_response(values, clock)) is not None:
+    if blocks.count >= least_trials and (own := _less_response(values, clock)) is not None:
         values, parts = own, [RESPONSE]
     if (degree := _degree_of_trend(blocks.means(values), blocks)) is not None:
         values = less_polynomials(values, times_of(clock), trials, degree)
@@ -163,30 +179,32 @@ def wanders(values: Floats, clock: Clock, blocks: Blocks) -> bool:
     return True
 
 
-def follows(values: Floats, others: Floats, blocks: Blocks) -> bool:
+def follows(values: Floats, others: Floats, blocks: Blocks, may_trend: bool) -> bool:
     """Whether it keeps returning to a function of `others` (Engle and Granger, 1987).
 
-    They are (function, row). A trend that both have does not count.
+    They are (function, row). A trend that both have is no evidence, and one of its own is
+    allowed only if it `may_trend`.
     """
-    degree = blocks.highest_degree
     both = blocks.means(np.vstack([values, others]))
 
     def fit(count: int, degree: int) -> tuple[Floats, Floats, int]:
-        means, *inputs = (blocks.less_trend(one, degree) for one in both[: 1 + count])
+        means, *inputs = blocks.less_trend(both[: 1 + count], degree)
         weights, _, rank, _ = np.linalg.lstsq(np.transpose(inputs), means)
         return means, means - weights @ inputs, int(rank)
 
+    # A shared walk shows in quick swings too, and two smooth curves of one shape do not.
+    degree = min(blocks.length // _STEPS_PER_SWING, _QUICK) if blocks.count == 1 else 1
     means, residuals, rank = fit(len(others), degree)
     if is_negligible(residuals, means):
         return True
-    explained = np.square(means - residuals).sum() / blocks.memory(residuals, degree + 1).long_run
+    swings = max(blocks.memory(residuals, 1).long_run, _DOUBT * residuals.var())
+    explained = np.square(means - residuals).sum() / swings
     if not stands_out(explained, rank, len(means) / _LEAST_STEPS):
         return False
     # The fewer terms a fit has, the sooner its residuals show that they return.
-    simpler = (fit(count, 0) for count in (1, len(others)))
-    return blocks.is_stationary(residuals, degree, rank) or any(
-        blocks.is_stationary(own, 0, terms) for _, own, terms in simpler
-    )
+    tried = [(1, 0), (len(others), 0)] + [(len(others), blocks.highest_degree)] * may_trend
+    fits = ((fit(count, degree), degree) for count, degree in tried)
+    return any(blocks.is_stationary(own, degree, rank) for (_, own, rank), degree in fits)
 
 
 def levels_differ(values: Floats, groups: Integers) -> bool:
