@@ -13,32 +13,51 @@ from benchmarks.report import print_table, rng_for, run_all
 from benchmarks.sets import structured
 
 DRAWS, RESAMPLES, LEVEL = 400, 99, 0.05
+QUICKER = 4  # times as many draws for the test of a pair
 SHARE_ESTIMATED = 0.1  # of the draws, for the values, the intervals and the true links
-HEADER = ["Data", "Call", "False links", "Mean value", "Interval holds 0", "True links found"]
-CALLS = {"transfer": "transfer", "pair": "pair", "scan": "lag scan"}
+HEADER = ["Data", "Tested by", "False links", "Mean value", "Interval holds 0", "True links found"]
+FUNCTIONS = {
+    "transfer": "transfer_entropy",
+    "matrix": "pairwise_transfer_entropy",
+    "pair": "independence_test",
+    "ranking": "rank_features",
+    "scan": "lagged_mutual_info",
+}
 
 
 def is_found(call, x, y, keywords):
+    function = partial(getattr(mu, FUNCTIONS[call]), workers=1, **keywords)
     if call == "scan":
-        scan = mu.lagged_mutual_info(x, y, lags=range(-2, 3), workers=1, **keywords)
+        scan = function(x, y, lags=range(-2, 3))
         return scan.values.max() > scan.threshold
-    test = partial(mu.transfer_entropy, test=True) if call == "transfer" else mu.independence_test
-    return test(x, y, n_resamples=RESAMPLES, workers=1, **keywords).pvalue <= LEVEL
+    if call == "matrix":
+        return function({"x": x, "y": y}, test=True).pvalues[0, 1] <= LEVEL
+    if call == "ranking":
+        return function({"x": x}, y, test=True).pvalues[0] <= LEVEL
+    asked = {"test": True} if call == "transfer" else {}
+    return function(x, y, n_resamples=RESAMPLES, **asked).pvalue <= LEVEL
 
 
 def estimate(call, x, y, keywords):
-    function = mu.transfer_entropy if call == "transfer" else mu.mutual_info
+    function = mu.transfer_entropy if call in ("transfer", "matrix") else mu.mutual_info
     return function(x, y, workers=1, **keywords)
 
 
 def row(name, case, count):
     rng, few = rng_for("structure", name), max(round(count * SHARE_ESTIMATED), 10)
-    unrelated = [case.draw(rng, 0) for _ in range(count)]
+    unrelated = [case.draw(rng, 0) for _ in range(count * (QUICKER if case.call == "pair" else 1))]
     false = np.mean([is_found(case.call, *draw) for draw in unrelated])
     true = np.mean([is_found(case.call, *case.draw(rng, 1)) for _ in range(few)])
     results = [estimate(case.call, *draw) for draw in unrelated[:few]]
     mean, held = np.mean([(one.value, one.interval()[0] <= 0) for one in results], axis=0)
-    return [name, CALLS[case.call], f"{false:.1%}", f"{mean:z.3f}", f"{held:.0%}", f"{true:.0%}"]
+    return [
+        name,
+        f"`{FUNCTIONS[case.call]}`",
+        f"{false:.1%}",
+        f"{mean:z.3f}",
+        f"{held:.0%}",
+        f"{true:.0%}",
+    ]
 
 
 def main(set_name="held_out", count=DRAWS, *words):

@@ -12,7 +12,7 @@ from scipy import signal, special
 
 
 class Case(NamedTuple):
-    call: str  # "transfer" for transfer_entropy, "pair" for mutual_info and its test, or "scan"
+    call: str  # "transfer", "matrix" or "scan" at lag 1, and "pair" or "ranking" at none
     draw: Callable  # (rng, link) -> x, y, keywords
 
 
@@ -30,7 +30,7 @@ def shaped(call, n, shape, weight=0.4, index=None):
     """Both series are `shape(shocks, time from 0 to 1, rng)`."""
 
     def draw(rng, link):
-        pair = shocks(rng, n, link * weight, int(call != "pair"))
+        pair = shocks(rng, n, link * weight, int(call not in ("pair", "ranking")))
         series = [shape(one, np.linspace(0, 1, n), rng) for one in pair]
         times = index(n, rng) if index else None
         return *(one if index is None else pd.Series(one, times) for one in series), {}
@@ -42,7 +42,7 @@ def in_trials(call, count, length, shape, weight=0.25, lengths=None):
     """Both are `shape(shocks by trial and step, steps, rng)`, cut to `lengths` if those differ."""
 
     def draw(rng, link):
-        pair = shocks(rng, (count, length), link * weight, int(call != "pair"))
+        pair = shocks(rng, (count, length), link * weight, int(call not in ("pair", "ranking")))
         kept = np.arange(length) < (rng.integers(*lengths, (count, 1)) if lengths else length)
         kept = np.broadcast_to(kept, (count, length))
         x, y = (shape(one, np.arange(length), rng)[kept] for one in pair)
@@ -173,5 +173,101 @@ DESIGNED_ON = {
     "4 visits": visits(equal(100, 4), lambda u, e, r: 2 * u + e),
     "visits, own spreads": visits(
         lambda r: r.integers(1, 30, 25), lambda u, e, r: np.exp(u + e / 2)
+    ),
+}
+
+
+def composites(days):
+    """As satellites give them, starting afresh each year."""
+    starts = [pd.Timedelta(days=day) for day in range(0, 365, days)]
+    years = pd.date_range("2001", periods=30, freq="YS")
+    return lambda n, rng: pd.DatetimeIndex([year + day for year in years for day in starts][:n])
+
+
+def heavy(e):
+    return e * np.exp(e**2 / 8)
+
+
+def wave(steps):
+    return 4 * np.sin(steps / 3) * np.exp(-steps / 25)
+
+
+HELD_OUT = {
+    "falling walks, heavy tails": shaped(
+        "transfer", 120, lambda e, t, r: (heavy(e) - 0.7).cumsum(), 0.5
+    ),
+    "parabolas and memory": shaped(
+        "transfer", 400, lambda e, t, r: r.uniform(10, 40) * t**2 + remembering(e, 0.4, 0.2)
+    ),
+    "exponentials, noise in proportion": shaped(
+        "transfer", 250, lambda e, t, r: np.exp(4 * t + e / 8)
+    ),
+    "running totals of counts": shaped(
+        "transfer", 200, lambda e, t, r: r.poisson(np.exp(2 + e / 2)).cumsum(), 0.6
+    ),
+    "trends in 16-day composites": shaped(
+        "transfer", 345, lambda e, t, r: 2 * t + remembering(e, 0.3), index=composites(16)
+    ),
+    "an AR(4) driver's follower": driver_and_follower(600, 0.4, -0.3, 0.2, -0.6),
+    "a slow oscillator's follower": driver_and_follower(300, 1.85, -0.93),
+    "prices in a matrix": shaped(
+        "matrix", 300, lambda e, t, r: np.exp((0.004 + e / 40).cumsum()), index=trading_days
+    ),
+    "long walks that grow": shaped("pair", 2000, lambda e, t, r: (0.1 + e).cumsum(), 0.2),
+    "short AR(1) 0.9": shaped("pair", 80, lambda e, t, r: remembering(e, 0.9), 0.7),
+    "drift under noise": shaped(
+        "pair", 1500, lambda e, t, r: remembering(e, 0.995) + 2 * r.normal(size=1500), 1.2
+    ),
+    "50 years of compound growth": shaped(
+        "pair", 50, lambda e, t, r: np.exp((0.05 + e / 50).cumsum()), 0.9, dated("YS")
+    ),
+    "saturating trends, weekly": shaped(
+        "pair", 260, lambda e, t, r: 12 * np.log1p(r.uniform(5, 30) * t) + e, index=dated("W")
+    ),
+    "lines on uneven dates": shaped("pair", 150, lambda e, t, r: 5 * t + e, 0.5, any_days),
+    "totals in a ranking": shaped(
+        "ranking", 150, lambda e, t, r: (9 + 2 * e).cumsum().round(), 0.5, dated("QS")
+    ),
+    "scan of lines and memory": shaped(
+        "scan", 400, lambda e, t, r: 10 * t + remembering(e, 0.7), 0.6
+    ),
+    "80 short trials, a ringing response": in_trials(
+        "transfer", 80, 16, lambda e, s, r: wave(s) + remembering(e, 0.4)
+    ),
+    "6 trials, a step": in_trials(
+        "transfer", 6, 120, lambda e, s, r: 4 * (s > 40) + remembering(e, 0.7)
+    ),
+    "unequal trials, a response": in_trials(
+        "transfer", 20, 80, lambda e, s, r: wave(s) + e, lengths=(20, 80)
+    ),
+    "pair in trials, own levels": in_trials(
+        "pair", 12, 80, lambda e, s, r: wave(s) + own(r, e) + remembering(e, 0.8), 0.35
+    ),
+    "pair of counts in trials": in_trials(
+        "pair", 25, 40, lambda e, s, r: r.poisson(np.exp(2 * bump(s) + e / 2)), 1
+    ),
+    "subjects' levels and spreads": in_trials(
+        "transfer",
+        15,
+        50,
+        lambda e, s, r: own(r, e, 5) + np.exp(own(r, e, 0.5)) * remembering(e, 0.3),
+    ),
+    "follower in 8 subjects": reversed_in_trials(8, 80, 4),
+    "follower in 100 short subjects": reversed_in_trials(100, 10, 3),
+    "10 mice, skewed": patients(equal(10, 200), lambda u, r: np.exp(noisy(u, r)), effect=4),
+    "6 cases, 30 controls": patients(
+        lambda r: r.integers(5, 60, 36), noisy, lambda r, count: np.arange(count) < 6
+    ),
+    "3 diagnoses, cell types": patients(
+        equal(30, 40),
+        lambda u, r: noisy(u, r).round().clip(-1, 1).astype(str),
+        lambda r, count: np.arange(count) % 3,
+    ),
+    "patients in a ranking": patients(
+        lambda r: r.integers(10, 80, 16), lambda u, r: r.poisson(np.exp(u - 1)), effect=3
+    )._replace(call="ranking"),
+    "pairs of twins": visits(equal(150, 2), lambda u, e, r: 3 * u + e),
+    "flags at unequal visits": visits(
+        lambda r: r.integers(2, 15, 60), lambda u, e, r: u + e > 0, 0.8
     ),
 }

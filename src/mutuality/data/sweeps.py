@@ -10,7 +10,7 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.data.trends import is_compound, polynomial_basis
-from mutuality.kernels.series import autocorrelation
+from mutuality.kernels.series import autocorrelation, drifts_under_noise
 
 _LEAST_ROWS, _MOST_ROWS = 20, 2000
 _FAR_LAG, _AS_FAR = 5, 1.25  # rows, and times the median distance between next rows
@@ -37,13 +37,18 @@ def _is_formula(values: Floats) -> bool:
 def _only_scatters(values: Floats) -> bool:
     """Whether the rows lie independently around a few levels or a curve."""
     near, far = (np.median(np.abs(values[lag:] - values[:-lag])) for lag in (1, _FAR_LAG))
-    if far <= _AS_FAR * near:
+    if far <= _AS_FAR * near and not _drifts(values):
         return True
     values = values[:_MOST_ROWS]
     degree = min(len(values) // _ROWS_PER_DEGREE, _HIGHEST_DEGREE)
     basis = _even_basis(len(values), degree)
     memory = autocorrelation(values - basis @ (values @ basis), 1)
     return memory + (degree + 1) / len(values) < _CHANCE / math.sqrt(len(values))
+
+
+def _drifts(values: Floats) -> bool:
+    levels, codes = np.unique(values, return_inverse=True)
+    return drifts_under_noise(codes.astype(np.int32), len(levels))
 
 
 @lru_cache(maxsize=1)

@@ -8,6 +8,8 @@ from mutuality.kernels.jit import brief_sum, inlined, kernel, summing_kernel
 
 # An AR(1) series from 0.8 up scores under 0.3, and measurements sorted by class over 0.6.
 _SMOOTH, _FAR_LAG = 0.55, 5
+_BENDS_MORE, _LEAST_SPANS = 2.25, 20  # in square, than between next rows; lags in a column
+_EVEN = 0.72  # normal steps have 0.8, and a few jumps among noise far less
 _LEAST_ROWS = 30  # fewer often look smooth by chance
 _MOST_BLOCKS = 512  # enough to see the memory, and quick to correlate
 
@@ -48,7 +50,7 @@ def _autocovariance(values: Floats, centre: float, lag: int) -> float:
 
 @summing_kernel
 def is_smooth(codes: Codes, levels: int, is_category: bool) -> bool:
-    """Whether ranks step far less between next rows than distant ones, unless sorted."""
+    """Whether ranks drift, or step far less between next rows than others, unless sorted."""
     ranks = codes if levels == len(codes) else _doubled_midranks(codes, levels)
     if len(ranks) < _LEAST_ROWS:
         return False
@@ -57,7 +59,7 @@ def is_smooth(codes: Codes, levels: int, is_category: bool) -> bool:
     for row in range(len(ranks) - _FAR_LAG):
         near += min(abs(np.float64(ranks[row + 1] - ranks[row])), longest) ** 2
         far += min(abs(np.float64(ranks[row + _FAR_LAG] - ranks[row])), longest) ** 2
-    if near >= _SMOOTH * far:
+    if near >= _SMOOTH * far and (is_category or not _drifts(ranks)):
         return False
     rises = falls = 0
     for row in range(len(ranks) - 1):
@@ -65,6 +67,52 @@ def is_smooth(codes: Codes, levels: int, is_category: bool) -> bool:
         falls += ranks[row + 1] < ranks[row]
     is_sorted = rises + falls < levels if is_category else rises == 0 or falls == 0
     return not is_sorted
+
+
+@summing_kernel
+def drifts_under_noise(codes: Codes, levels: int) -> bool:
+    return _drifts(codes if levels == len(codes) else _doubled_midranks(codes, levels))
+
+
+@inlined
+def _drifts(ranks: Codes) -> bool:
+    """Whether it bends more over longer lags, and does so everywhere.
+
+    A table that is sorted by another column has a smooth curve under its noise, or a few steps.
+    """
+    n, lag = len(ranks), 2
+    total = squares = noise = 0.0
+    for row in range(n - 2):
+        total += ranks[row]
+        squares += np.float64(ranks[row]) ** 2
+        noise += _bend(ranks, row, 1) ** 2
+    if _BENDS_MORE * noise >= 6 * (squares - total**2 / n):  # the most that any lag could reach
+        return False
+    while lag * _LEAST_SPANS <= n:
+        bends = 0.0
+        for row in range(n - 2 * lag):
+            bends += _bend(ranks, row, lag) ** 2
+        if bends * n > _BENDS_MORE * noise * (n - 2 * lag):
+            return _evenness(ranks, lag) > _EVEN
+        lag += (lag + 1) // 2
+    return False
+
+
+@inlined
+def _evenness(ranks: Codes, size: int) -> float:
+    """The mean size of the steps between next blocks' means, over their root mean square."""
+    step = sizes = squares = 0.0
+    for row in range(size):
+        step += ranks[row + size] - ranks[row]
+    for row in range(len(ranks) - 2 * size):
+        step += _bend(ranks, row, size)
+        sizes, squares = sizes + abs(step), squares + step**2
+    return float(sizes / np.sqrt(squares * (len(ranks) - 2 * size) + 1))
+
+
+@inlined
+def _bend(ranks: Codes, row: int, lag: int) -> float:
+    return np.float64(ranks[row]) - 2.0 * ranks[row + lag] + ranks[row + 2 * lag]
 
 
 @inlined
