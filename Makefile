@@ -1,7 +1,7 @@
 # Each target builds the virtual environment that it needs, under .venv/.
 PYTHON ?= python3
 
-.PHONY: example test lint docs bounds oldest speed scaling interfaces papers accuracy significance coupling
+.PHONY: example test lint docs bounds oldest speed scaling interfaces papers accuracy significance coupling structure
 
 example: .venv/run/ready
 	.venv/run/bin/mutuality rank examples/penguins.csv --target sex --test
@@ -47,6 +47,9 @@ significance: .venv/benchmarks/ready build/beyond-normal/ready
 
 coupling: .venv/benchmarks/ready
 	.venv/benchmarks/bin/python -m benchmarks.coupling
+
+structure: .venv/benchmarks/ready
+	.venv/benchmarks/bin/python -m benchmarks.structure
 
 # The published tasks come from a package that needs old libraries, and Python 3.11.
 build/%/ready: benchmarks/export_tasks.py

@@ -12,8 +12,8 @@ import mutuality as mu
 from benchmarks.report import print_table, rng_for, run_all
 from benchmarks.sets import structured
 
-DRAWS, RESAMPLES, LEVEL = 400, 99, 0.05
-QUICKER = 4  # times as many draws for the test of a pair
+DRAWS, RESAMPLES, LEVEL = 200, 99, 0.05
+QUICKER = 5  # times as many draws, for the calls that take no lag
 SHARE_ESTIMATED = 0.1  # of the draws, for the values, the intervals and the true links
 HEADER = ["Data", "Tested by", "False links", "Mean value", "Interval holds 0", "True links found"]
 FUNCTIONS = {
@@ -45,7 +45,10 @@ def estimate(call, x, y, keywords):
 
 def row(name, case, count):
     rng, few = rng_for("structure", name), max(round(count * SHARE_ESTIMATED), 10)
-    unrelated = [case.draw(rng, 0) for _ in range(count * (QUICKER if case.call == "pair" else 1))]
+    unrelated = [
+        case.draw(rng, 0)
+        for _ in range(count * (QUICKER if case.call in ("pair", "ranking") else 1))
+    ]
     false = np.mean([is_found(case.call, *draw) for draw in unrelated])
     true = np.mean([is_found(case.call, *case.draw(rng, 1)) for _ in range(few)])
     results = [estimate(case.call, *draw) for draw in unrelated[:few]]
