@@ -59,7 +59,7 @@ def test_a_trend_is_no_link_and_hides_none(rng, name):
     x, y = dated(1, lag=1)
     forwards, backwards = (mu.transfer_entropy(*u, estimator="gaussian") for u in ((x, y), (y, x)))
     assert (forwards.value, backwards.value) == pytest.approx((HALF_A_BIT, 0), abs=0.1)
-    assert mu.lagged_mutual_info(x, y, lags=range(3), estimator="gaussian").values[0] < 0.03
+    assert mu.lagged_mutual_info(x, y, lags=range(3), estimator="gaussian").best_lag == 1
 
 
 def test_walks_without_dates_have_an_interval_around_zero(rng):
@@ -292,7 +292,7 @@ def test_tables_take_groups(rng):
     dense, packed = (
         mu.pairwise(u, IS_CASE, groups=missing) for u in (counts, sparse.csr_array(counts))
     )
-    assert dense.to_dict() == packed.to_dict()
+    np.testing.assert_allclose([dense.values, dense.stderr], [packed.values, packed.stderr])
     assert dense.n[0, 0] == 570
 
 

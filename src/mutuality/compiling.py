@@ -29,7 +29,7 @@ def _jobs() -> Iterator[Callable[[], object]]:
     yield partial(mu.mutual_info, np.cos(9 * x) + noise / 100, np.sin(9 * x) + z / 100)
     yield partial(mu.mutual_info, x > 0, y > 0)
     yield partial(mu.mutual_info, x > 0, y > 0, given=z)
-    yield partial(mu.mutual_info, *np.repeat([x[:7], z[:7]], 50, axis=1) + [x / 99, z / 99])
+    yield partial(mu.mutual_info, *(one[:14].repeat(25) + one / 99 for one in (x, z)))
     yield partial(mu.entropy, x.round(1))
     yield partial(mu.mutual_info, *np.indices((3, 3)).reshape(2, -1))
     yield partial(mu.mutual_info, x.repeat(2), y.repeat(2))

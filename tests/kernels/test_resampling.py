@@ -6,7 +6,7 @@ from scipy import stats
 
 from mutuality.inference.nulls import Permutations, Shifts
 from mutuality.kernels.closeness import add_closeness
-from mutuality.kernels.series import is_smooth
+from mutuality.kernels.series import drifts_under_noise, is_smooth
 from mutuality.models.cells import halve
 
 
@@ -58,4 +58,27 @@ def test_smoothness_matches_its_twin(memory, digits):
     ranks = stats.rankdata(values := values.round(digits))
     levels, codes = np.unique(values, return_inverse=True)
     near, far = (np.square(ranks[lag:] - ranks[:-lag])[:295].sum() for lag in (1, 5))
-    assert is_smooth(codes.astype(np.int32), len(levels), False) == (near < 0.55 * far)
+    assert is_smooth(codes.astype(np.int32), len(levels), False) == (
+        near < 0.55 * far or drifts(ranks)
+    )
+
+
+@pytest.mark.parametrize("noise", [1, 2, 9])
+def test_drift_under_noise_matches_its_twin(rng, noise):
+    walk, steps = rng.normal(size=2000).cumsum(), 5 * rng.normal(size=5).repeat(400)
+    for values, is_drift in ((walk, noise < 9), (steps, False)):
+        codes = (values + noise * rng.normal(size=2000)).argsort().argsort().astype(np.int32)
+        assert drifts_under_noise(codes, 2000) == drifts(1.0 * codes) == is_drift
+
+
+def drifts(ranks):
+    def bends(lag):
+        return np.mean((ranks[2 * lag :] - 2 * ranks[lag:-lag] + ranks[: -2 * lag]) ** 2)
+
+    if 2.25 * bends(1) >= 6 * ranks.var():
+        return False
+    for lag in (2, 3, 5, 8, 12, 18, 27, 41, 62, 93):
+        if 20 * lag <= len(ranks) and bends(lag) > 2.25 * bends(1):
+            steps = np.convolve(ranks, np.repeat([1, -1], lag), "valid")
+            return np.abs(steps).mean() > 0.72 * np.sqrt(np.mean(steps**2))
+    return False

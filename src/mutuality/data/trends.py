@@ -109,7 +109,7 @@ class Blocks:
 
 def _count_worth_taking(inputs: Floats, outcome: Floats) -> int:
     """Of the leading inputs, by Akaike's criterion."""
-    triangle = np.linalg.qr(np.vstack([inputs, outcome]).T, mode="r")
+    triangle = np.asarray(np.linalg.qr(np.vstack([inputs, outcome]).T, mode="r"))
     left = np.square(triangle[:, -1])[::-1].cumsum()[::-1][1:]
     costs = len(outcome) * np.log(left + 1e-300) + 2 * np.arange(len(left))
     return 1 + int(costs.argmin()) if len(left) else 1
