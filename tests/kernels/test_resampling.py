@@ -75,7 +75,9 @@ def drifts(ranks):
     def bends(lag):
         return np.mean((ranks[2 * lag :] - 2 * ranks[lag:-lag] + ranks[: -2 * lag]) ** 2)
 
-    if 2.25 * bends(1) >= 6 * ranks.var():
+    if 2.25 * bends(1) * len(own := ranks[:-2] - 1) >= 6 * (
+        own @ own - own.sum() ** 2 / len(ranks)
+    ):
         return False
     for lag in (2, 3, 5, 8, 12, 18, 27, 41, 62, 93):
         if 20 * lag <= len(ranks) and bends(lag) > 2.25 * bends(1):

@@ -16,6 +16,7 @@ from mutuality.parallel import Workers
 
 _DRAWS = 16
 _WAVES = 6
+_ROWS_FOR_A_SPREAD = 4  # of a group: fewer mirror each other once their mean is gone
 
 
 def one_row_of_each(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
@@ -52,9 +53,11 @@ def within_groups(dataset: Dataset, query: Batch, takes_labels: bool) -> tuple[D
     is_kept = [has_levels[p] and (own.is_category[p] or is_coarse(values[p])) for p in places]
     centred = [p for p in places if has_levels[p] and not is_kept[p]]
     if takes_labels:
+        shows_spreads = len(groups) >= _ROWS_FOR_A_SPREAD * (groups.max() + 1)
         sizes = (np.sqrt(np.abs(less_means(one, groups))) for one in values)
         differs = [
-            kept or levels_differ(one, groups) for kept, one in zip(is_kept, sizes, strict=True)
+            kept or (shows_spreads and levels_differ(one, groups))
+            for kept, one in zip(is_kept, sizes, strict=True)
         ]
         is_needed = all(any(differs[p] for p in side) for side in (x, y)) or bool(given and centred)
         if is_needed or any(

@@ -18,9 +18,12 @@ class Reestimation:
 
     def __init__(self, sample: Sample, estimator: Estimator) -> None:
         handling, clock = Handling(seed=sample.seed), None
+        self._rows = np.arange(sample.n)
         if sample.timing:
+            # In order of time, a resample is as smooth as the data, and is estimated alike.
+            self._rows = sample.timing.order
             handling = handling._replace(serial=True, theiler=int(sample.timing.window))
-            steps = sample.timing.times.astype(np.int64)
+            steps = sample.timing.times[self._rows].astype(np.int64)
             clock = Clock(steps, np.zeros(sample.n, np.int64), steps)
         self._dataset = dataset_of(sample.joint, handling, clock=clock)
         self._axes, self._estimator, self._workers = sample.axes, estimator, sample.workers
@@ -31,7 +34,7 @@ class Reestimation:
         x, y, given = self._axes
         fixed, in_place = len(x) + len(given), np.arange(orders.shape[1])
         sources = np.vstack([np.tile(in_place, (fixed, 1)), orders.repeat(len(y), axis=0)])
-        dataset = self._dataset.moved(x + given + y * len(orders), sources)
+        dataset = self._dataset.moved(x + given + y * len(orders), sources[:, self._rows])
         of_y = np.arange(fixed, len(sources)).reshape(len(orders), len(y))
         batch = Batch.of(range(len(x)), of_y, range(len(x), fixed))
         answers = estimate(self._estimator, dataset, batch, self._workers.within(), unwatched)

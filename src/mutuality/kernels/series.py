@@ -112,7 +112,7 @@ def _evenness(ranks: Codes, size: int) -> float:
 
 @inlined
 def _bend(ranks: Codes, row: int, lag: int) -> float:
-    return np.float64(ranks[row]) - 2.0 * ranks[row + lag] + ranks[row + 2 * lag]
+    return float(ranks[row] - 2.0 * ranks[row + lag] + ranks[row + 2 * lag])
 
 
 @inlined
