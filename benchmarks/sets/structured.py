@@ -170,6 +170,10 @@ DESIGNED_ON = {
     ),
     "cases with more rows": patients(lambda r: np.tile([100, 4], 12), lambda u, r: noisy(u / 3, r)),
     "patients' ages": patients(equal(30, 20), noisy, lambda r, count: r.uniform(20, 80, count)),
+    "scan of lines and memory": shaped(
+        "scan", 400, lambda e, t, r: 10 * t + remembering(e, 0.7), 0.6
+    ),
+    "pairs of twins": visits(equal(150, 2), lambda u, e, r: 3 * u + e),
     "4 visits": visits(equal(100, 4), lambda u, e, r: 2 * u + e),
     "visits, own spreads": visits(
         lambda r: r.integers(1, 30, 25), lambda u, e, r: np.exp(u + e / 2)
@@ -228,8 +232,8 @@ HELD_OUT = {
     "totals in a ranking": shaped(
         "ranking", 150, lambda e, t, r: (9 + 2 * e).cumsum().round(), 0.5, dated("QS")
     ),
-    "scan of lines and memory": shaped(
-        "scan", 400, lambda e, t, r: 10 * t + remembering(e, 0.7), 0.6
+    "scan of dated parabolas": shaped(
+        "scan", 200, lambda e, t, r: 9 * t**2 + remembering(e, 0.5), 0.8, dated("D")
     ),
     "80 short trials, a ringing response": in_trials(
         "transfer", 80, 16, lambda e, s, r: wave(s) + remembering(e, 0.4)
@@ -266,7 +270,7 @@ HELD_OUT = {
     "patients in a ranking": patients(
         lambda r: r.integers(10, 80, 16), lambda u, r: r.poisson(np.exp(u - 1)), effect=3
     )._replace(call="ranking"),
-    "pairs of twins": visits(equal(150, 2), lambda u, e, r: 3 * u + e),
+    "three visits, skewed": visits(equal(90, 3), lambda u, e, r: 2 * u + heavy(e)),
     "flags at unequal visits": visits(
         lambda r: r.integers(2, 15, 60), lambda u, e, r: u + e > 0, 0.8
     ),
