@@ -41,6 +41,7 @@ nav:
       - tables.md
       - single-cells.md
       - time-series.md
+      - networks.md
       - results.md
       - estimators.md
       - input.md

@@ -72,7 +72,7 @@ def features(t):
     selector = partial(MutualInfoSelector().fit, *as_sklearn)
     yield "Selection", partial(mu.select_features, t, "y"), "select --target y", selector, True
     yield "21 lags", partial(mu.lagged_mutual_info, a, y), "lags -x a -y y", None, False
-    yield "Transfer network", partial(mu.pairwise_transfer_entropy, t), "te", None, True
+    yield "Transfer matrix", partial(mu.pairwise_transfer_entropy, t), "te", None, True
 
 
 def by_interface(client, folder):

@@ -35,6 +35,15 @@ def test_a_cluster_gives_the_same_bits(client):
     )
 
 
+def test_direct_links_are_the_same_too(client, rng):
+    table = rng.normal(size=(300, 4)).cumsum(axis=1)
+    table[1:, 3] += table[:-1, 0]
+    for function in (mu.network, mu.transfer_network):
+        there, here = (function(table, estimator="ksg", client=one) for one in (client, None))
+        assert there.edges
+        assert there.to_dict() == here.to_dict()
+
+
 def test_a_network_of_series_is_the_same_too(client):
     table = assorted(300)[["a", "walk", "gappy"]]
     there, here = (

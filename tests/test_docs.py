@@ -46,7 +46,19 @@ def test_the_reference_has_every_public_name():
 
 
 @pytest.mark.parametrize(
-    "name", ["ROWS", "COLUMNS", "CELLS", "DIMENSIONS", "NEIGHBOURS", "RESAMPLES", "LAGS"]
+    "name",
+    [
+        "ROWS",
+        "COLUMNS",
+        "CELLS",
+        "DIMENSIONS",
+        "NEIGHBOURS",
+        "RESAMPLES",
+        "LAGS",
+        "DEPENDENT_PAIRS",
+        "GIVEN",
+        "PARENT_LAG",
+    ],
 )
 def test_the_stated_limits_are_the_real_ones(name):
     assert re.search(rf"\| {getattr(limits, name):,},? ", PAGES["limits.md"])

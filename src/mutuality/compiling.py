@@ -37,6 +37,7 @@ def _jobs() -> Iterator[Callable[[], object]]:
     yield partial(mu.pairwise, np.c_[x, y, z.round(1)], test=True, progress=False)
     yield lambda: mu.pairwise(sparse.csc_array(np.c_[x, y].clip(0)), progress=False).to_dict()
     yield lambda: mu.mutual_info(x > 0, y > 0).strength
+    yield partial(mu.network, {"x": x > 0, "y": y > 0}, progress=False)
     yield partial(mu.independence_test, x, y, n_resamples=9)
     yield partial(mu.transfer_entropy, x, y, theiler=2, test=True, n_resamples=9)
     yield partial(mu.transfer_entropy, x, y, groups=np.arange(350) // 50, test=True, n_resamples=9)

@@ -25,7 +25,9 @@ def as_text(fields: Mapping[str, Any], unit: str, count: int) -> str:
     if reasons and any(reasons):
         texts["reason"] = [printable(reason or "") for reason in reasons]
     columns = [[unit if name == "value" else name, *cells] for name, cells in texts.items()]
-    is_left = [name in ("x", "y", "source", "target", "feature", "reason") for name in texts]
+    is_left = [
+        name in ("x", "y", "source", "target", "feature", "given", "reason") for name in texts
+    ]
     return aligned(columns, is_left) + f"\n... and {more:,} more" * (more > 0)
 
 

@@ -27,7 +27,7 @@ from mutuality.settings import require_choice
 LONGEST_LAG, LONGEST_HISTORY = 10, 8  # that "auto" tries
 _RESAMPLES, _ENOUGH = 999, 2  # an older value is taken at p ≤ 0.002
 _MOST_VALUES = 32  # of a chosen history, over all its columns
-_ROWS_PER_VALUE, _SHARE_OF_TRIAL = 10, 4  # that a history leaves, and one in which it may take up
+_ROWS_PER_VALUE, SHARE_OF_TRIAL = 10, 4  # that a history leaves, and one in which it may take up
 
 
 class Settings(NamedTuple):
@@ -242,7 +242,7 @@ class Histories:
         """That leaves most of each trial, and most of the rows between gaps."""
         dataset, (_, lag) = self._dataset, first.x[0]
         assert dataset.clock
-        reach = dataset.clock.trial_length // _SHARE_OF_TRIAL - lag
+        reach = dataset.clock.trial_length // SHARE_OF_TRIAL - lag
         longest = min(
             LONGEST_HISTORY, 1 + reach // delay, dataset.n // (_ROWS_PER_VALUE * len(first.x))
         )
@@ -254,7 +254,7 @@ class Histories:
                 self._functions.line_up(first.y + history_of(columns, lag, length, delay))[0]
             )
 
-        least = rows(1) // _SHARE_OF_TRIAL if longest > 1 else 0
+        least = rows(1) // SHARE_OF_TRIAL if longest > 1 else 0
         while longest > 1 and rows(longest) <= least:
             longest -= 1
         return longest

@@ -1,6 +1,6 @@
 """The commands. Each imports its work when it runs, so that --help is quick."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Option
@@ -17,15 +17,16 @@ from mutuality.cli.naming import (
     Time,
     Top,
     columns,
-    start_job,
+    start_table,
 )
+from mutuality.cli.network import network
 from mutuality.cli.options import BAD_DATA, Shared, with_shared_options
 from mutuality.cli.output import say
 from mutuality.cli.series import lags, te
 from mutuality.cli.spelling import UsageError
 
 if TYPE_CHECKING:
-    from mutuality.cli.job import Job
+    pass
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -59,7 +60,7 @@ def mi(
     no_time: NoTime = False,
 ) -> None:
     """Estimate the mutual information between columns of a table."""
-    job, rows = _start(options, [*x, *y], groups, time, no_time)
+    job, rows = start_table(options, [*x, *y], groups, time, no_time)
     sides = job.columns(x), job.columns(y)
     if options.plot and len(sides[0]) + len(sides[1]) > 2:
         raise UsageError("--plot needs one column for -x and one for -y")
@@ -90,7 +91,7 @@ def matrix(
     scheduler: Scheduler = None,
 ) -> None:
     """Estimate it for every pair of columns."""
-    job, rows = _start(options, [], groups, time, no_time, only, exclude or [])
+    job, rows = start_table(options, [], groups, time, no_time, only, exclude or [])
     job.require_room_for_pairs(top)
     job.report(mutuality.pairwise, [job.features], scheduler, top, test=test, **rows)
 
@@ -110,7 +111,7 @@ def rank(
     scheduler: Scheduler = None,
 ) -> None:
     """Order the columns by how much each tells about a target."""
-    job, rows = _start(options, target, groups, time, no_time, only, exclude or [])
+    job, rows = start_table(options, target, groups, time, no_time, only, exclude or [])
     tables = [job.features, job.columns(target)]
     job.report(mutuality.rank_features, tables, scheduler, top, test=test, **rows)
 
@@ -139,7 +140,7 @@ def select(
     scheduler: Scheduler = None,
 ) -> None:
     """Pick the columns that together tell most about a target, without repeats."""
-    job, rows = _start(options, target, groups, time, no_time, only, exclude or [])
+    job, rows = start_table(options, target, groups, time, no_time, only, exclude or [])
     tables = [job.features, job.columns(target)]
     job.report(
         mutuality.select_features,
@@ -151,23 +152,9 @@ def select(
     )
 
 
-def _start(
-    options: Shared,
-    named: list[str],
-    groups: list[str] | None,
-    time: str | None,
-    no_time: bool,
-    only: list[str] | None = None,
-    excluded: list[str] | None = None,
-) -> tuple["Job", dict[str, Any]]:
-    """The job, and the keywords that say how its rows belong together."""
-    job = start_job(options, [*named, *(groups or []), *([time] if time else [])], only, excluded)
-    labels = job.columns(groups or []) or None
-    return job, {"groups": labels, "time": False if no_time else job.dates(time, labels)}
-
-
 app.command()(with_shared_options(lags))
 app.command()(with_shared_options(te))
+app.command()(with_shared_options(network))
 
 
 @app.command()

@@ -65,6 +65,10 @@ class Job:
     def columns(self, names: Sequence[str]) -> dict[str, Any]:
         return self._table(self._file.places(names))
 
+    def names(self, typed: Sequence[str] | None) -> list[str]:
+        """As the file spells them."""
+        return [self._file.names[place] for place in self._file.places(typed)]
+
     def keywords(self, *tables: dict[str, Any]) -> dict[str, Any]:
         """The shared ones, for a call on these tables."""
         options, names = self._options, self._file.names

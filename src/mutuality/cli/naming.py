@@ -6,6 +6,7 @@ from typer import Option
 
 if TYPE_CHECKING:
     from mutuality.cli.job import Job
+    from mutuality.cli.options import Shared
 
 
 def columns(text: str, *flags: str) -> Any:
@@ -29,3 +30,18 @@ def start_job(*arguments: Any) -> "Job":
     from mutuality.cli.job import Job  # noqa: PLC0415 (so that --help is quick)
 
     return Job(*arguments)
+
+
+def start_table(
+    options: "Shared",
+    named: list[str],
+    groups: list[str] | None,
+    time: str | None,
+    no_time: bool,
+    only: list[str] | None = None,
+    excluded: list[str] | None = None,
+) -> tuple["Job", dict[str, Any]]:
+    """The job, and the keywords that say how its rows belong together."""
+    job = start_job(options, [*named, *(groups or []), *([time] if time else [])], only, excluded)
+    labels = job.columns(groups or []) or None
+    return job, {"groups": labels, "time": False if no_time else job.dates(time, labels)}

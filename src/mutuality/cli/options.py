@@ -116,6 +116,8 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     def run(**values: Any) -> None:
         with exit_on((ValueError, TypeError), BAD_USAGE):
             options = Shared(**{name: values.pop(name) for name in shared})
+            if options.destination.is_graph and command.__name__ != "network":
+                raise ValueError("only the command network writes GraphML")
         with (
             exit_on((ValueError, OSError, MemoryError), BAD_DATA),
             exit_on((UsageError, ImportError), BAD_USAGE),

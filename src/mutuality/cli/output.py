@@ -18,7 +18,7 @@ from typing import Any, Literal, TextIO
 from mutuality.cli.endings import FORMATS, endings
 from mutuality.listing import aligned, cell_text, printable
 
-Format = Literal["table", "csv", "tsv", "json"] | None
+Format = Literal["table", "csv", "tsv", "json", "graphml"] | None
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
@@ -54,6 +54,10 @@ class Destination:
         for flag, path in (("-o", self.path), ("--plot", self.picture)):
             if path and path.exists() and source.exists() and path.samefile(source):
                 raise ValueError(f"{flag} names the input file, which it would overwrite")
+
+    @property
+    def is_graph(self) -> bool:
+        return (self.style or endings(self.path or Path())[0].lstrip(".")) == "graphml"
 
     def write_record(self, record: dict[str, Any], draw: Callable[[], Any] | None = None) -> None:
         finite = {name: None if cell == math.inf else cell for name, cell in record.items()}
@@ -95,6 +99,7 @@ class Destination:
             "json": as_json,
             "csv": lambda: _delimited(rows(), ","),
             "tsv": lambda: _delimited(rows(), "\t"),
+            "graphml": lambda: _as_graphml(result.to_networkx(top), result.unit),
             "table": lambda: result.to_text(top or sys.maxsize) + "\n",
         }
         self._write(forms, draw or result.plot)
@@ -150,6 +155,21 @@ def _delimited(rows: Iterable[Iterable[Any]], separator: str) -> str:
     writer = csv.writer(buffer, delimiter=separator, lineterminator="\n")
     writer.writerows(map(_inert, row) for row in rows)
     return buffer.getvalue()
+
+
+def _as_graphml(graph: Any, unit: str) -> str:
+    """In ASCII, so that it holds in any encoding. XML has no way to write control characters."""
+    import networkx as nx  # noqa: PLC0415 (slow to import)
+
+    graph = nx.relabel_nodes(graph, printable)
+    graph.graph["unit"] = unit
+    for *_, fields in graph.edges(data=True):
+        fields |= {name: printable(one) for name, one in fields.items() if isinstance(one, str)}
+    if graph.is_multigraph():  # its keys become the edges' ids, which must all differ
+        edges = list(graph.edges(data=True))
+        graph.clear_edges()
+        graph.add_edges_from((x, y, key, fields) for key, (x, y, fields) in enumerate(edges))
+    return "\n".join(nx.generate_graphml(graph)) + "\n"
 
 
 def _inert(cell: Any) -> Any:

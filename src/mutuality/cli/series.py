@@ -51,7 +51,7 @@ def lags(
     steps = range(int(found[1]), int(found[2] or found[1]) + 1, int(found[3] or 1))
     if not steps:
         raise UsageError(f"--lags must go from the lower to the higher, not {span!r}")
-    job, timing = _start(options, [*x, *y], theiler, detrend, time, no_time, groups)
+    job, timing = start_series(options, [*x, *y], theiler, detrend, time, no_time, groups)
     sides = job.columns(x), job.columns(y)
     keywords = job.keywords(*sides) | timing
     scan = mutuality.lagged_mutual_info(
@@ -97,7 +97,7 @@ def te(
         "test": test,
     }
     if not (source or target):
-        job, timing = _start(
+        job, timing = start_series(
             options, [], theiler, detrend, time, no_time, groups, only, exclude or []
         )
         job.report(mutuality.pairwise_transfer_entropy, [job.features], scheduler, **own, **timing)
@@ -106,7 +106,7 @@ def te(
         raise UsageError("give both --source and --target, or neither for every pair")
     if options.plot or only or exclude or scheduler:
         raise UsageError("--plot, --columns, --exclude and --scheduler are for every pair")
-    job, timing = _start(options, [*source, *target], theiler, detrend, time, no_time, groups)
+    job, timing = start_series(options, [*source, *target], theiler, detrend, time, no_time, groups)
     sides = job.columns(source), job.columns(target)
     keywords = job.keywords(*sides)
     result = mutuality.transfer_entropy(
@@ -117,7 +117,7 @@ def te(
     options.destination.write_record(job.record(tables, result))
 
 
-def _start(
+def start_series(
     options: Shared,
     named: list[str],
     theiler: str,

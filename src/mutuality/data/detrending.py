@@ -65,6 +65,21 @@ class Detrender:
         profiles = map(self._column, columns)
         return all(one.is_usable and not (one.wanders or one.course.parts) for one in profiles)
 
+    def all_alike(self, series: Series) -> tuple[list[Series], Series]:
+        """The forms of each series, whatever it is paired with, and then the context.
+
+        One that wanders keeps its level, on which others may depend, and also gets its changes.
+        """
+        forms = {c: self._column(c).forms for c in series}
+        parts = {part for own in forms.values() for part in own[0].kept}
+        has_lost_trend = any(
+            len(own) == 1 and own[0].steps and self._column(c).has_trend for c, own in forms.items()
+        )
+        if has_lost_trend and any(len(own) > 1 for own in forms.values()):
+            parts.add(TREND)  # a level still holds the trend that the others have lost
+        context = dict.fromkeys(place for part in sorted(parts) for place in self._context(part))
+        return [tuple(self._place(c, form) for form in forms[c]) for c in series], tuple(context)
+
     def dataset(self) -> Dataset:
         """With the old columns in their places."""
         notes = [note.format(listed(list(names))) for note, names in self._names_by_note.items()]

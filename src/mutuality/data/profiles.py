@@ -141,6 +141,16 @@ class Profile:
         steps = ["logarithms were used"] * self.is_compound
         return self._on_all_rows(values, [*steps, "a line was taken out"])
 
+    @property
+    def forms(self) -> list[Form]:
+        """For a network, in which it meets all other series at once."""
+        if not self.is_usable or self.is_designed:
+            return [Form(self.values)]
+        if not self.wanders:
+            return [self.levelled]
+        level = self._on_all_rows(self.scaled, ["logarithms were used"] * self.is_compound)
+        return [level, Form(self.changes.values, ("changes were tried as well",), (), True)]
+
     def follows(self, others: Sequence["Profile"], may_trend: bool) -> bool:
         functions = [
             one for other in others[:_MOST_FOLLOWED] for one in other._functions(self.rows)

@@ -62,9 +62,9 @@ def stream(
             yield from workers.stream(answer, chain(first, rest))
 
 
-def parts_of(dataset: Dataset, batch: Batch) -> Iterator[Batch]:
+def parts_of(dataset: Dataset, batch: Batch, least: int = 1) -> Iterator[Batch]:
     """In order. Queries that share their columns make long parts, which repay cutting those out."""
-    size = max(min(-(-len(batch) // _LEAST_PARTS), _MOST_QUERIES), 1)
+    size = max(min(-(-len(batch) // _LEAST_PARTS), _MOST_QUERIES), least)
     most = 2 * most_columns(dataset.n) + batch.dimensions
 
     def halved(part: Batch) -> Iterator[Batch]:

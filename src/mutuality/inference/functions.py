@@ -85,8 +85,8 @@ def _of_labels(levels: Levels) -> _ByTier:
     return {Tier.RAW: flags, Tier.TREND: flags}
 
 
-def flags_of(counts: Integers) -> list[Floats]:
+def flags_of(counts: Integers, most: int = _MOST_FLAGS) -> list[Floats]:
     """By level, and centred. With many categories, several share a flag."""
-    flag_of = np.argsort(np.argsort(-counts, kind="stable")) % _MOST_FLAGS
+    flag_of = np.argsort(np.argsort(-counts, kind="stable")) % most
     shares = np.bincount(flag_of, counts) / max(counts.sum(), 1)
     return [(flag_of == flag) - share for flag, share in enumerate(shares)][len(shares) == 2 :]

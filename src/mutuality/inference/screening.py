@@ -17,6 +17,7 @@ from mutuality.data.dataset import Dataset
 from mutuality.data.needs import Needs
 from mutuality.data.prepare import prepare
 from mutuality.engine.answers import Answers, blank_answers
+from mutuality.inference.components import between_bins, evidence, tail
 from mutuality.inference.functions import Functions, Tier, flags_of, functions_of
 from mutuality.kernels.bases import cosines
 from mutuality.kernels.scores import normal_quantiles
@@ -125,13 +126,13 @@ class Screen:
         cautious = products / np.maximum(squares @ probed, usual).clip(_NOTHING_LEFT**2)
 
         statistic, freedom = _between_bins(self._trends, bins, present)
-        statistics, freedoms, tails = [statistic], [freedom], [_tail(statistic, freedom)]
+        statistics, freedoms, tails = [statistic], [freedom], [tail(statistic, freedom)]
         for _, most, probes in self._components:
             own = np.s_[: None if are_flags else most, :, probes]
             statistics.append(plain[own].sum(axis=(0, 2)))
             freedoms.append((usual[own] > _NOTHING_LEFT**2).sum(axis=(0, 2)))
             if most:
-                tails.append(_tail(cautious[own].sum(axis=(0, 2)), freedoms[-1]))
+                tails.append(tail(cautious[own].sum(axis=(0, 2)), freedoms[-1]))
             else:  # the curves of a rare value rise together, so their sum has no simple tail
                 largest = cautious[own].max(axis=(0, 2), initial=0)
                 tails.append(special.chdtrc(1, largest) * freedoms[-1].clip(1))
@@ -140,7 +141,7 @@ class Screen:
         shares /= shares.sum(axis=0).clip(_NOTHING_LEFT)
         answers = blank_answers(len(rows))
         answers["pvalue"] = (tails / shares.clip(_NOTHING_LEFT)).min(axis=0).clip(max=1)
-        answers["value"] = _evidence(np.array(statistics), np.array(freedoms)) / len(self._rows)
+        answers["value"] = evidence(np.array(statistics), np.array(freedoms)) / len(self._rows)
         answers["n"] = rows
         return answers
 
@@ -214,25 +215,10 @@ def _in_turn(functions: Floats) -> Floats:
 
 
 def _between_bins(trends: Floats, bins: Integers, present: Flags) -> tuple[Floats, Floats]:
-    """A χ² for how alike the target's residuals are within a bin, and its degrees of freedom."""
+    """For the target's residuals, in the bins of each candidate."""
     (count, n), width = bins.shape, bins.max() + 2
     slots = (bins.clip(0) + width * np.arange(count)[:, None]).T.ravel()
     entries = present.T.ravel().astype(float), slots, count * np.arange(n + 1)
     powers = np.vstack([np.ones(n), trends, trends**2, trends**4]).T
     sums = (sparse.csc_array(entries, (count * width, n)) @ powers).reshape(count, width, -1)
-    sizes, (first, second, fourth) = sums[..., :1], np.split(sums[..., 1:], 3, axis=2)
-    excess = ((first**2 - second) / sizes.clip(1)).sum(axis=(1, 2))
-    variance = 2 * ((second**2 - fourth) / sizes.clip(1) ** 2).sum(axis=(1, 2))
-    spreads = second * (sizes > 1) / sizes.clip(1)  # unequal ones leave less freedom
-    freedom = spreads.sum(axis=(1, 2)) ** 2 / (spreads**2).sum(axis=(1, 2)).clip(1e-30)
-    return freedom + excess * np.sqrt(2 * freedom / variance.clip(1e-30)), freedom
-
-
-def _tail(statistic: Floats, freedom: Floats) -> Floats:
-    return np.where(freedom > 0, special.chdtrc(freedom.clip(1), statistic.clip(0)), 1.0)
-
-
-def _evidence(statistics: Floats, freedoms: Floats) -> Floats:
-    """Minus the log of the smallest tail, which may be too small to store, by Chernoff's bound."""
-    ratios = (statistics / freedoms.clip(1)).clip(1)
-    return np.asarray((freedoms * (ratios - 1 - np.log(ratios)) / 2).max(axis=0))
+    return between_bins(sums[..., :1], *np.split(sums[..., 1:], 3, axis=2))

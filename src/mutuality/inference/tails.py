@@ -9,6 +9,7 @@ from mutuality.data.dataset import Dataset
 from mutuality.data.refine import need_refining
 from mutuality.engine.answers import Answers, stand
 from mutuality.estimators import Estimator
+from mutuality.inference.components import SMALLEST, harmonic_mean
 from mutuality.inference.omnibus import FEW_ROWS_OF_PAIR
 from mutuality.models.moments import Moments, by_moments, by_strata
 from mutuality.parallel import Workers
@@ -18,8 +19,6 @@ _WEIGHTS = np.array([0.5, 0.12, 0.1, 0.12, 0.05, 0.05, 0.06])
 _LEAST_ROWS = 50  # with fewer the tails are rough
 _LEAST_ROWS_GIVEN = 2000  # with fewer, a wavy condition leaks through its strata
 _DECISIVE = 1e-6  # on few rows resampling is keener, which only a larger p-value needs
-_SMALLEST = 1e-300
-_OVERLAP = 0.6  # of the correction for independent components, as the shells contain each other
 
 
 def test_by_moments(
@@ -41,13 +40,8 @@ def test_by_moments(
 
 
 def pvalues_of(found: Moments) -> Floats:
-    """The weighted harmonic mean of the components' p-values (Wilson, 2019)."""
     statistics, freedoms = found.shells
-    of_shells = special.chdtrc(freedoms.cumsum(axis=1).clip(_SMALLEST), statistics.cumsum(axis=1))
+    of_shells = special.chdtrc(freedoms.cumsum(axis=1).clip(SMALLEST), statistics.cumsum(axis=1))
     each = np.hstack([of_shells, special.ndtr(-found.fine_scores)])
     weights = _WEIGHTS * np.hstack([freedoms > 0, np.isfinite(found.fine_scores)])
-    weights /= weights.sum(axis=1, keepdims=True).clip(_SMALLEST)
-    inverse = (weights / np.fmax(each, _SMALLEST)).sum(axis=1).clip(1)
-    # A mean of many inverses is seldom small, and this much larger than one inverse.
-    spread = _OVERLAP * special.entr(weights).sum(axis=1)
-    return np.asarray(1 / (inverse - spread * np.log(inverse)).clip(1))
+    return harmonic_mean(each, weights)

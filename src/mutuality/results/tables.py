@@ -191,7 +191,7 @@ class Matrix(TableEstimates):
         if hasattr(frame, "set_axis"):  # pandas allows any labels, and repeated ones
             return frame.set_axis(self.rows, axis=0).set_axis(self.columns, axis=1)
         labelled = dict(zip(map(str, self.columns), cells.T, strict=True))
-        return self._frame({"": _labels([str(row) for row in self.rows]), **labelled})
+        return self._frame({"": as_labels([str(row) for row in self.rows]), **labelled})
 
     def to_long(self, top: int | None = None) -> Any:
         """A frame with one row for each pair, or only for the `top`, the highest value first."""
@@ -218,7 +218,7 @@ class Matrix(TableEstimates):
         places = self._store.strongest(count)
         down, across = self._grid.cells(places)
         first, second = ("source", "target") if self.is_directed else ("x", "y")
-        names = {first: _labels(self.rows)[down], second: _labels(self.columns)[across]}
+        names = {first: as_labels(self.rows)[down], second: as_labels(self.columns)[across]}
         return names | self._cells(places)
 
 
@@ -247,7 +247,7 @@ class Ranking(TableEstimates):
         return self._store.read(name, self._places)
 
     def _fields(self, count: int) -> dict[str, Any]:
-        return {"feature": _labels(self.features[:count])} | self._cells(self._places[:count])
+        return {"feature": as_labels(self.features[:count])} | self._cells(self._places[:count])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -280,9 +280,9 @@ class Selection(Listing):
 
     def _fields(self, count: int) -> dict[str, Any]:
         tests = {} if self.pvalues is None else {"pvalue": self.pvalues}
-        fields = {"feature": _labels(self.features), "value": self.gains, **tests, "n": self.n}
+        fields = {"feature": as_labels(self.features), "value": self.gains, **tests, "n": self.n}
         return {name: cells[:count] for name, cells in fields.items()}
 
 
-def _labels(names: Sequence[Any]) -> NDArray[np.object_]:
+def as_labels(names: Sequence[Any]) -> NDArray[np.object_]:
     return np.fromiter(names, object, len(names))

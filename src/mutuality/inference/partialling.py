@@ -1,0 +1,148 @@
+"""What is left of a column's functions once a condition is taken out of them."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from mutuality.arrays import Floats, Integers
+from mutuality.inference.expansions import MOST_FLAGS, Expansion, basis_of, most_functions
+from mutuality.kernels.tallies import combine
+from mutuality.lazy import cached_property
+from mutuality.models.cells import centred
+
+ROWS_PER_STRATUM = 5
+_ROWS_PER_FUNCTION = 6
+_CURVES = 6  # functions of a number's ranks that a test looks at
+_MOST_BENDS, _ROWS_PER_BEND = 6, 30  # functions of a fit, by which it is fitted again
+_MOST_MODIFIERS = 8
+_RIDGE = 1e-10  # of a variance, which lets functions repeat each other
+_NOTHING_LEFT = 1e-9  # of a variance
+_PREFERENCE = 0.9  # for normal scores, which no outlier can sway
+_SOFTNESS = 0.35  # of tanh, for residuals whose mean size is 1
+
+
+class Residuals(NamedTuple):
+    """Of one side of a test, as (function, row). Each has a variance of 1, or is spent and 0."""
+
+    lines: Floats  # of the number, or of a label's flags. There are none if nothing is left
+    curves: Floats  # of waves of the number
+    shapes: Floats  # of functions of the residual itself, the first of which is its size
+    bins: Integers  # of each row
+
+
+class Condition:
+    """Discrete columns form strata while those stay large. The others are regressed out."""
+
+    def __init__(self, given: Sequence[Expansion], n: int, groups: Integers | None = None) -> None:
+        self.n, self.given, self._regressed = n, given, list[Expansion]()
+        self.strata = np.zeros(n, np.int64) if groups is None else combine([groups], n)
+        self.depth = int(self.strata.max()) + 1
+        # Labels with many levels come first, since a few flags cannot stand for them.
+        for one in sorted(given, key=_precedence):
+            if one.is_discrete:
+                finer = combine([self.strata, one.codes], n)
+                depth = int(finer.max()) + 1
+                if one.level_count > MOST_FLAGS or depth * ROWS_PER_STRATUM <= n:
+                    self.strata, self.depth = finer, depth
+                    continue
+            self._regressed.append(one)
+
+    @property
+    def is_stratified(self) -> bool:
+        return not self._regressed
+
+    @property
+    def freedom_left(self) -> float:
+        """As a share of the rows."""
+        return 1 - (self.depth + len(self._regression[0]) + self._bends) / self.n
+
+    @cached_property
+    def modifiers(self) -> Floats:
+        """Functions of the condition along which an effect may change its sign."""
+        count = 2 if 2 * len(self.given) <= _MOST_MODIFIERS else 1
+        each = [one.smoothest(count) for one in self.given]
+        in_turn = [u for row in itertools.zip_longest(*each) for u in row if u is not None]
+        return np.reshape(in_turn[: max(_MOST_MODIFIERS, len(each))], (-1, self.n))
+
+    @property
+    def trends(self) -> Floats:
+        """The straightest function of each column, as (function, row)."""
+        return np.concatenate([np.empty((0, self.n)), *(one.smoothest(1) for one in self.given)])
+
+    def residuals(self, column: Expansion) -> Residuals:
+        bins, none = column.bins.take(column.codes), np.empty((0, self.n))
+        if column.is_label or column.level_count == 2:
+            lines = _orthonormal(self._left_of(column.smoothest(1)))
+            return Residuals(lines[(lines**2).sum(axis=1) > self.n / 2], none, none, bins)
+        functions = column.functions[: 1 + _CURVES]
+        left = self._left_of(functions)
+        # The values may add up where their normal scores do not, or the reverse.
+        sizes = np.maximum(np.abs(functions[:2]).sum(axis=1), 1e-300)
+        shares = np.abs(left[:2]).sum(axis=1) / sizes
+        best = int(shares[0] > _PREFERENCE * shares[1])
+        if shares[best] ** 2 < _NOTHING_LEFT:
+            return Residuals(none, none, none, bins)
+        if self._bends:
+            # A step or a saturation of a sum is a function of the fit, and of few other terms.
+            bends = _orthonormal(self._left_of(_bent(functions[best] - left[best], self._bends)))
+            left -= left @ bends.T @ bends / self.n
+        size = max(np.abs(left[best]).sum() / self.n, _NOTHING_LEFT)
+        soft = np.tanh(left[best] * (_SOFTNESS / size))  # or a few outliers would hide a link
+        square = soft * soft
+        shapes = self._left_of(np.array([soft, np.abs(soft), soft * square, square * square]))
+        left[1] = shapes[0]
+        curves = _orthonormal(left[1:])
+        return Residuals(curves[:1], curves[1:], _orthonormal(shapes)[1:], bins)
+
+    @property
+    def _bends(self) -> int:
+        return min(_MOST_BENDS, self.n // _ROWS_PER_BEND) if self._regressed else 0
+
+    def _left_of(self, functions: Floats) -> Floats:
+        functions, (basis, factor) = self._centred(functions), self._regression
+        if not len(basis):
+            return functions
+        return np.asarray(functions - lapack.dpotrs(factor, basis @ functions.T)[0].T @ basis)
+
+    def _centred(self, functions: Floats) -> Floats:
+        if self.depth > 1:
+            return centred(functions, self.strata)
+        return np.asarray(functions - functions.sum(axis=1, keepdims=True) / self.n)
+
+    @cached_property
+    def _regression(self) -> tuple[Floats, Floats]:
+        """The functions, and the Cholesky factor of their products."""
+        if not self._regressed:
+            return np.empty((0, self.n)), np.empty((0, 0))
+        most = min(most_functions(self.n), (self.n - self.depth) // _ROWS_PER_FUNCTION)
+        basis = self._centred(basis_of(self.given, self._regressed, most))
+        return basis, _cholesky(basis @ basis.T, _RIDGE * self.n)
+
+
+def _precedence(column: Expansion) -> tuple[bool, int, float]:
+    """The last part settles ties by the data, so that the order of the columns does not."""
+    return not column.is_label, -column.level_count, float(np.abs(column.functions[0]).sum())
+
+
+def _bent(fit: Floats, count: int) -> Floats:
+    """Chebyshev's polynomials, of the fit squeezed into their range."""
+    fit = fit - fit.sum() / len(fit)
+    bends = np.ones((count + 1, len(fit)))
+    bends[1] = np.tanh(fit / (2 * np.sqrt(fit @ fit / len(fit)) + 1e-300))
+    for degree in range(1, count):
+        bends[degree + 1] = 2 * bends[1] * bends[degree] - bends[degree - 1]
+    return bends[1:]
+
+
+def _orthonormal(functions: Floats) -> Floats:
+    """What each adds to those before it. The ridge takes one that adds nothing close to 0."""
+    factor = _cholesky(functions @ functions.T / functions.shape[1], _NOTHING_LEFT)
+    return np.asarray(lapack.dtrtri(factor)[0].T @ functions)
+
+
+def _cholesky(products: Floats, ridge: float) -> Floats:
+    products.flat[:: len(products) + 1] += ridge + _RIDGE * products.diagonal()
+    return np.asarray(lapack.dpotrf(products)[0])
