@@ -17,7 +17,6 @@ NEAR, FAR = 4, 12  # two values of k, far enough apart for their difference to s
 # Disagreements under this many standard errors are ignored. A model that misses something
 # usually comes out low, so it takes less to believe that there is more.
 _DOUBT_OF_MORE, _DOUBT_OF_LESS = 1.4, 2.0
-_DOUBT_OF_ROUGH = 0.5  # the same for a model that is known to be only an approximation
 NEGLIGIBLE = 0.03  # nats of bias or noise that are not worth a model
 _KSG_VARIANCE = 1.5  # over k n
 _NOISE_OF_BOTH = 0.75  # of the near estimate's, once the far one is mixed in
@@ -29,9 +28,9 @@ _MOST_EXCESS = 2.0  # standard errors of the neighbours over the copula, in a ne
 
 
 @brief_kernel
-def trust_in(gap: float, noise: float, is_rough: bool | np.bool_) -> float:
+def trust_in(gap: float, noise: float) -> float:
     """The share of the gap from a model to the neighbours that is believed."""
-    doubt = _DOUBT_OF_LESS if gap < 0 else _DOUBT_OF_ROUGH if is_rough else _DOUBT_OF_MORE
+    doubt = _DOUBT_OF_LESS if gap < 0 else _DOUBT_OF_MORE
     return 1 - (doubt * noise / gap) ** 4 if abs(gap) > doubt * noise else 0.0
 
 
@@ -91,7 +90,7 @@ def shrink_pairs(
                     min(max(of_far, 0.0), _noise(FAR, n)),
                 )
             elif bias < np.inf:
-                trust = trust_in(gap, noise, np.bool_(False))
+                trust = trust_in(gap, noise)
                 correction = min(abs(trust * gap), noise)
         blend(own, near, trust)
         found = (

@@ -18,8 +18,6 @@ _MOST_ROWS = 10_000  # more would barely sharpen the fit
 _TRIAL_STEPS, _MOST_STEPS, _REFIT_STEPS = 6, 100, 8
 _LEAST_GAIN_PER_PARAMETER = 0.004  # a step that gains less has converged
 _ROUGHNESS = 0.02  # of a size's gain: smaller steps would not change the next start
-_ROWS_FOR_STARTS = 1200  # small samples have more local optima, and can afford more starts
-_MOST_STARTS = 4
 _LARGEST_CHEAP = 5  # components; beyond, one failure ends the search
 
 
@@ -90,11 +88,7 @@ def growing_mixtures(points: Floats, rng: np.random.Generator) -> Iterator[tuple
     for size in _SIZES:
         if failures == _PATIENCE or size * (len(points) + 4) * 2 > n:
             return
-        starts = [
-            start
-            for _ in range(min(max(_ROWS_FOR_STARTS // (n * size // 2), 1), _MOST_STARTS))
-            for start in _starts(padded, n, size, latest.shares, rng)
-        ]
+        starts = _starts(padded, n, size, latest.shares, rng)
         trials = [_improve(padded, n, shares, overall, _TRIAL_STEPS) for shares in starts]
         trial = max(trials, key=lambda fit: fit.score)
         # Far from the top of the ladder, a rough fit is all that the next size needs.

@@ -9,16 +9,15 @@ from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
 from mutuality.estimators.auto.choice import CLEARLY, Contest, Offer, assured, best
 from mutuality.estimators.auto.counting import information_of_labels
-from mutuality.estimators.auto.densities import Model, best_model, joint_tails, overcount, pointwise
+from mutuality.estimators.auto.densities import Model, best_model, overcount, pointwise
 from mutuality.estimators.auto.neighbours import corrected, ksg
 from mutuality.estimators.auto.reduction import fits_mixtures, narrowed
 from mutuality.estimators.finding import Finding
 from mutuality.kernels.column import reordered, sort_column
 from mutuality.models.bootstrap import Bootstrap, Replicate, parametric_bootstrap
-from mutuality.models.views import has_many_ties, labels_in, numbers_in, scores_of, stacked
+from mutuality.models.views import numbers_in
 
 _K = 3  # few neighbours have the least bias, and the model supplies the precision
-_LIGHT_TAILS = -1.2  # standard errors of joint kurtosis that suggest a bounded support
 _SIMULATED_ROWS, _REPLICATES = 4000, (2, 6)  # in all; the fewest and the most
 _SEARCH_WORK = 1e9  # comparisons of coordinates that one neighbour search may take
 _VISITS = 100  # rows that a search visits for each row, doubling with every column
@@ -52,7 +51,7 @@ def _checked(sample: Sample, rivals: list[Finding]) -> Offer | None:
     known = parametric_bootstrap(lambda: _replicate(model, sample, searched, labels.local), count)
     noise = math.hypot(math.sqrt(max(known.optimism, 1 / n) / n), labels.noise)
     fitted = Finding(claimed - known.optimism, model.name, labels.lower_bound, noise)
-    found = _calibrated(fitted, seen, known, _is_rough(model, sample))
+    found = _calibrated(fitted, seen, known)
     # Neighbours see only part of what the model missed, and less of it beyond the plane.
     missed, is_pair = max(found.value - fitted.value, 0), len(sample.joint) == 2
     is_in_sight = is_pair and -known.bias < (1 - _LEAST_SEEN) * fitted.value
@@ -73,7 +72,7 @@ def _checked(sample: Sample, rivals: list[Finding]) -> Offer | None:
     return Offer(best([found, uncalibrated]))
 
 
-def _calibrated(fitted: Finding, seen: Floats, known: Bootstrap, is_rough: bool) -> Finding:
+def _calibrated(fitted: Finding, seen: Floats, known: Bootstrap) -> Finding:
     """The model's information, corrected by what neighbours have `seen`, less their known bias."""
     (count, n), held = known.truths.shape, float(known.truths.mean())
     gap = float(np.mean(seen - fitted.local[: len(seen)])) - known.bias
@@ -84,18 +83,7 @@ def _calibrated(fitted: Finding, seen: Floats, known: Bootstrap, is_rough: bool)
     gap -= min(max(gap, 0), max(known.optimism, surplus, 0) * blindness)
     shape = seen if len(seen) == n else fitted.local
     measured = shape + (fitted.value + gap - shape.mean())
-    return corrected(fitted, measured, known.noise * math.sqrt(1 + 1 / count), is_rough)
-
-
-def _is_rough(model: Model, sample: Sample) -> bool:
-    """Whether a pair shows ties, hard edges or a bent copula, which no model here has exactly."""
-    is_pair = all(len(numbers_in(side)) < 2 and len(labels_in(side)) < 2 for side in sample.sides)
-    if sample.given or not is_pair:  # then the neighbours are too noisy to lean on
-        return False
-    if any(map(has_many_ties, sample.joint)) or model.name == "mixture copula":
-        return True
-    numbers = numbers_in(sample.joint)
-    return len(numbers) == 2 and joint_tails(stacked(scores_of(numbers))) < _LIGHT_TAILS
+    return corrected(fitted, measured, known.noise * math.sqrt(1 + 1 / count))
 
 
 def _replicate(model: Model, sample: Sample, searched: Sample, of_labels: Floats) -> Replicate:

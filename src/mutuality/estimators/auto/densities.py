@@ -8,6 +8,8 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
+from mutuality.estimators.auto.choice import CLEARLY
+from mutuality.kernels.shrinkage import NEGLIGIBLE
 from mutuality.models.balls import NORMAL_ENTROPY, line_entropy
 from mutuality.models.mixture import Mixture, growing_mixtures
 from mutuality.models.strata import GIVEN, Strata, Stratified, X, Y, fit_stratified
@@ -18,7 +20,6 @@ Density: TypeAlias = Mixture | Student | Stratified
 
 _MISMATCHED_ROWS, _SHIFTS = 1000, 32
 _LUCKY = 8  # mismatched rows that may fit closely by chance
-_SLACK = 0.03  # nats: the error in comparing two views
 _ROWS_FOR_TAILS = 3  # for each column, to fit a t copula
 _MOST_FROM_TAILS = 0.35  # nats per column that a t copula can add to a Gaussian one
 
@@ -75,9 +76,7 @@ def _race(
         for index in list(running):
             scores = [score + offsets[index] for score, _ in climbs[index]]
             rival = max(rival, *scores)
-            is_hopeless = (
-                len(scores) > 2 and scores[-1] + (scores[-1] - scores[-3]) + _SLACK < rival
-            )
+            is_hopeless = len(scores) > 2 and scores[-1] + (scores[-1] - scores[-3]) < rival
             if is_hopeless or (rung := next(ladders[index], None)) is None:
                 running.remove(index)
             else:
@@ -114,7 +113,8 @@ def overcount(model: Model, sample: Sample) -> float:
     logs = np.minimum(logs, np.partition(logs, -_LUCKY)[-_LUCKY])
     by_row = np.exp(logs - logs.max()).reshape(-1, n).mean(axis=0)
     excess = math.log(by_row.mean()) + float(logs.max())
-    return excess if excess > 4 * by_row.std() / by_row.mean() / math.sqrt(n) + 0.05 else 0.0
+    noise = by_row.std() / by_row.mean() / math.sqrt(n)
+    return excess if excess > NEGLIGIBLE + 2 * CLEARLY * noise else 0.0
 
 
 def _log_density(
@@ -134,7 +134,7 @@ def _merit(model: Model, least_margins: float = -math.inf) -> float:
     return float(joint - max(margins, least_margins) - density.cost(points.shape[1]))
 
 
-def joint_tails(scores: Floats) -> float:
+def _joint_tails(scores: Floats) -> float:
     """Mardia's kurtosis in standard errors: positive when the columns grow large together."""
     dimensions, n = scores.shape
     distances = (scores * (np.linalg.inv(_scatter(scores)) @ scores)).sum(axis=0)
@@ -153,7 +153,7 @@ def _student_copulas(scores: Floats, rival: float) -> list[Model]:
         return []
     scatter = _scatter(scores)
     most = _MOST_FROM_TAILS * dimensions - np.linalg.slogdet(scatter)[1] / 2
-    if rival > most or joint_tails(scores) < 1:
+    if rival > most or _joint_tails(scores) < 1:
         return []
 
     def fit(doublings: float) -> tuple[float, Model]:

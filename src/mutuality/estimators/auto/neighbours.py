@@ -33,10 +33,10 @@ def ksg(sample: Sample, k: int, like: Sample) -> Floats:
     return information_terms(sample.holding(*spaces), [k], "max", "digamma")[0].ravel()
 
 
-def corrected(model: Finding, measured: Floats, noise: float, is_rough: bool = False) -> Finding:
+def corrected(model: Finding, measured: Floats, noise: float) -> Finding:
     """Move from the model's values towards the measured ones, by as much as is not noise."""
     gap = float(measured.sum()) / len(measured) - model.value
-    if not (trust := trust_in(gap, noise, is_rough)):
+    if not (trust := trust_in(gap, noise)):
         return model
     local = model.local.copy()
     blend(local, measured, trust)
