@@ -5,16 +5,16 @@ import numpy as np
 
 import mutuality as mu
 from benchmarks.report import save_figure
-from benchmarks.sets import designed_on
+from benchmarks.sets import designed_on, hard
 from benchmarks.sets import families as f
 from mutuality.estimators.auto import steps
 from mutuality.estimators.auto.choice import Contest, assured
 
 ROWS = 300
 SHAPES = {
-    "A ring": f.ring(0.6),
-    "A curve": designed_on.SINE,
-    "Clusters": f.clusters(4, 1, 1, 15, 72, 30),
+    "A tight curve": f.located(f.uniform(), lambda x: np.sin(6 * x), f.noise(0.01)),
+    "A cross": designed_on.PLAIN["cross"][0],
+    "A chessboard": hard.board(4),
 }
 SHOWN = {
     "neighbours": steps.by_neighbours,
@@ -52,9 +52,9 @@ def main():
                 colour = "tab:blue" if name == winner else "0.6"
                 below.plot([assured(found), found.value], [place, place], color=colour)
                 below.plot(found.value, place, "o", color=colour)
-        below.axvline(family.truth(), color="black", linestyle=":", label="truth")
-        below.set(yticks=range(len(SHOWN)), yticklabels=SHOWN, ylim=(2.5, -0.5), xlabel="nats")
-    axes[1, 0].legend(frameon=False)
+        below.axvline(family.truth(), color="black", linestyle=":")
+        below.set(yticks=range(len(SHOWN)), yticklabels=SHOWN, ylim=(2.5, -0.5))
+        below.set_xlabel("nats (dotted: the truth)")
     save_figure(figure, "candidates.png")
 
 
