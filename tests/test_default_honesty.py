@@ -65,6 +65,12 @@ def flags_given(sites):
     return make
 
 
+def crossed_labels_as_condition(rng):
+    labels = rng.integers(30, size=(1000, 2))
+    level = rng.normal(size=30)[labels].sum(axis=1)
+    return *(level + rng.normal(size=(2, 1000))), labels.astype(str)
+
+
 def fast_wave_as_condition(rng):
     z = rng.uniform(-2, 2, 500)
     return *(3 * np.sin(14 * z) + rng.normal(size=(2, 500))), z
@@ -84,6 +90,7 @@ NEAR = {
         flags_given(lambda site: site // 3 * 7919 % 1009 + site % 3 * 1009),
         0,
     ),
+    "crossed labels as the condition": (crossed_labels_as_condition, 0),
     "a fast wave as the condition": (fast_wave_as_condition, 0),
 }
 
@@ -113,6 +120,35 @@ def test_structure_that_is_too_fine_for_the_rows_gives_a_bound(rng, make, truth)
     found = mu.mutual_info(*make(rng))
     assert found.lower_bound
     assert 0.1 < found.value < truth
+
+
+def spread_by_subject(rng):
+    subject = rng.integers(200, size=1000)
+    return *(rng.lognormal(size=200)[subject] * rng.normal(size=(2, 1000))), subject.astype(str)
+
+
+def length_of_many(rng):
+    z = rng.normal(size=(1000, 20))
+    return *(np.linalg.norm(z, axis=1) + rng.normal(size=(2, 1000)) / 2), z
+
+
+@pytest.mark.parametrize("make", [spread_by_subject, length_of_many])
+def test_a_condition_that_is_not_learnt_widens_the_error_bar(rng, make):
+    x, y, z = make(rng)
+    found = mu.mutual_info(x, y, given=z)
+    assert found.value < 4 * found.stderr + 0.02
+
+
+def test_many_sparse_flags_are_not_overcounted(rng):
+    x, other = rng.random((2, 800, 12)) < 0.06
+    noise = 0.06 * stats.bernoulli(0.53).entropy() + 0.94 * stats.bernoulli(0.03).entropy()
+    truth = 12 * (stats.bernoulli(0.06).entropy() - noise)
+    found = mu.mutual_info(1 * x, 1 * np.where(rng.random(x.shape) < 0.5, x, other))
+    assert found.value == pytest.approx(truth, abs=0.3)
+
+
+def test_sparse_unrelated_columns_share_nothing(rng):
+    assert mu.total_correlation(rng.poisson(0.05, (500, 50))).value < 0.2
 
 
 def test_a_line_through_a_few_of_the_rows_is_not_taken_for_chance(rng):

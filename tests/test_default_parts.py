@@ -28,7 +28,7 @@ from mutuality.estimators.finding import Finding, chain_rule
 from mutuality.estimators.gaussian import GaussianCopula
 from mutuality.kernels.scores import normal_quantiles
 from mutuality.models.bootstrap import Replicate, parametric_bootstrap
-from mutuality.models.canonical import canonical_variates, fresh_variates
+from mutuality.models.canonical import canonical_variates, correlations_of, fresh_variates
 from mutuality.models.components import bumps, principal_components
 from mutuality.models.labels import choose_labels, separated, with_codes_as_categories
 from mutuality.models.mixture import growing_mixtures
@@ -233,7 +233,7 @@ def test_canonical_variates_find_a_hidden_function_and_nothing_in_noise(rng):
         return canonical_variates(*(principal_components(bumps(u, 200), 200) for u in (x, y)))
 
     x, y = rng.normal(size=(2, 3, 3000))
-    assert not len(variates(x, y).correlations)
+    assert not variates(x, y).fitted.size
     y[2] = x[0] * x[1] + 0.3 * y[2]
     assert np.abs(np.corrcoef(variates(x, y).held_out[0], x[0] * x[1])[-1, :-1]).max() > 0.6
 
@@ -243,7 +243,9 @@ def test_powers_of_a_variate_correlate_too_but_are_not_fresh(rng):
     variates = canonical_variates(
         *(principal_components(bumps(u, 100), 100) for u in (a, a + noise / 3))
     )
-    assert variates.correlations[:3] == pytest.approx(0.9 ** (np.arange(1, 4) / 2), abs=0.06)
+    assert correlations_of(variates.held_out)[:3] == pytest.approx(
+        0.9 ** (np.arange(1, 4) / 2), abs=0.06
+    )
     assert fresh_variates(variates, 0, 9)[:5].tolist() == [True, False, False, False, False]
 
 

@@ -23,10 +23,6 @@ class Variates(NamedTuple):
     fitted: Floats  # too closely related, since these rows chose them
     held_out: Floats  # too loosely, since each row's are from a fit to the other rows
 
-    @property
-    def correlations(self) -> Floats:
-        return _correlations(*self.held_out)
-
 
 def canonical_variates(x: Components, y: Components) -> Variates:
     """Those that hold on new rows, under the ridge that does best there. Rows must be shuffled."""
@@ -79,7 +75,8 @@ def information_in(correlations: Floats) -> float:
     return float(-np.log1p(-np.square(correlations.clip(0, 1 - 1e-12))).sum() / 2)
 
 
-def _correlations(u: Floats, v: Floats) -> Floats:
+def correlations_of(variates: Floats) -> Floats:
+    u, v = variates
     scales = np.sqrt((u * u).sum(axis=1) * (v * v).sum(axis=1))
     return np.asarray((u * v).sum(axis=1) / scales.clip(1e-300))
 
@@ -124,8 +121,10 @@ class _Folds:
 
     def confirmed(self, fits: list[list[Floats]]) -> Floats:
         """The correlations on new rows, up to the first that chance could give."""
-        correlations = _correlations(*self.variates(fits))
-        is_real = correlations > _ABOVE_CHANCE / math.sqrt(self.n)
+        correlations = correlations_of(variates := self.variates(fits))
+        # Judged by the products' own spread, which a few rows of rare values would raise.
+        products = variates[0] * variates[1]
+        is_real = products.mean(axis=1) > _ABOVE_CHANCE * products.std(axis=1) / math.sqrt(self.n)
         return np.asarray(correlations[np.logical_and.accumulate(is_real)])
 
     def turned(self, fit: list[Floats], whole: list[Floats]) -> list[Floats]:

@@ -7,8 +7,11 @@ import numpy as np
 from mutuality.arrays import Floats
 from mutuality.kernels.bases import cosines
 
+MOST_COMPONENTS = 400  # the time grows with their cube
+MOST_AXES = 32  # leading components, of which curved functions are made
+
 _LEAST_VARIANCE = 1e-11  # of the largest: smaller directions are rounding
-_MOST_LANDMARKS, _ROWS_PER_LANDMARK = 400, 8  # the time is rows · landmarks²
+_ROWS_PER_LANDMARK = 8  # with fewer, a bump would stand for single rows
 _PEAK = 4.5  # standard deviations
 _WAVES, _FADING = 10, 0.7  # each wave is this much fainter than the last, so slow ones come first
 
@@ -34,10 +37,10 @@ def principal_components(features: Floats, most: int) -> Components:
     return Components(functions - functions.mean(axis=1, keepdims=True), variances[kept])
 
 
-def bumps(points: Floats, most: int) -> Floats:
+def bumps(points: Floats, most: int = MOST_COMPONENTS) -> Floats:
     """Wide Gaussian kernels, centred on the first rows, which must be a random subset."""
     landmarks = points[
-        :, : max(min(most, _MOST_LANDMARKS, points.shape[1] // _ROWS_PER_LANDMARK), 1)
+        :, : max(min(most, MOST_COMPONENTS, points.shape[1] // _ROWS_PER_LANDMARK), 1)
     ]
     apart = np.square(landmarks).sum(axis=0)[:, None] + np.square(points).sum(axis=0)
     apart -= 2 * landmarks.T @ points
@@ -50,7 +53,10 @@ def polar(points: Floats) -> Floats:
     In many dimensions that distance varies little, so bumps hardly resolve it.
     """
     n = points.shape[1]
-    ranks = (np.square(points).sum(axis=0).argsort().argsort() + 0.5) / n
+    # Equal rows must get equal ranks, whatever rounding does, or x and y would share their order.
+    distances = np.square(points).sum(axis=0).astype(np.float32)
+    _, level_of, counts = np.unique(distances, return_inverse=True, return_counts=True)
+    ranks = (counts.cumsum() - counts / 2).take(level_of) / n
     waves = np.array([np.ones(n), *cosines(ranks, range(1, _WAVES))])
     waves *= _FADING ** np.arange(_WAVES)[:, None]
     axes = np.vstack([np.full(n, points[0].std()), points])

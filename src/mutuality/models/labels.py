@@ -8,11 +8,10 @@ import numpy as np
 from mutuality.arrays import Integers
 from mutuality.data.sample import Sample
 from mutuality.kernels.column import Column, Levels, sort_column
-from mutuality.kernels.scores import normal_scores
 from mutuality.kernels.tallies import LONE_ROWS, combine, tally
 from mutuality.kernels.ties import CATEGORY_SPACING, CATEGORY_WIDTH
 from mutuality.kernels.views import ATOM_ROWS, ATOM_SHARE, FEW_LEVELS
-from mutuality.models.views import design, has_many_ties
+from mutuality.models.views import has_many_ties, levels_and_spreads
 
 _ROWS_PER_CELL = 8  # fewer, and the order of the values is worth more than their exact counts
 _MOST_CODES = 8  # more columns in one role are counts or ratings, not codes
@@ -43,9 +42,7 @@ def _is_code(column: Column, others: list[Column]) -> bool:
     _, counts, codes = column.as_levels()
     if len(counts) < 3 or np.median(counts) < 2:
         return False
-    functions = design(others, normal_scores)
-    functions = np.vstack([functions, np.abs(functions)])
-    functions -= functions.mean(axis=1, keepdims=True)
+    functions = levels_and_spreads(others)
     functions /= functions.std(axis=1, keepdims=True).clip(1e-9)
     means = np.array([np.bincount(codes, function) / counts for function in functions])
     within = np.square(functions - means[:, codes]).sum(axis=1) / (len(codes) - len(counts))

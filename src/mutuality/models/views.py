@@ -80,3 +80,10 @@ def _between_deciles(levels: Levels) -> Floats:
     lower, upper = values[levels.counts.cumsum().searchsorted([0.1 * n, 0.9 * n])]
     spread = (upper - lower) / _NORMAL_INTERDECILE or 1.0
     return np.asarray((values - (lower + upper) / 2) / spread)
+
+
+def levels_and_spreads(columns: Sequence[Column]) -> Floats:
+    """Centred functions in which a change of level or of spread shows."""
+    functions = design(columns, normal_scores)
+    functions = np.vstack([functions, np.abs(functions)])
+    return np.asarray(functions - functions.mean(axis=1, keepdims=True))

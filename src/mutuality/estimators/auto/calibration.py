@@ -62,6 +62,7 @@ def _checked(sample: Sample, rivals: list[Finding]) -> Offer | None:
 
     # A model that is right finds as much in the data as in its own samples.
     misfit = abs(known.truths.mean() - claimed.mean()) - CLEARLY * claimed.std() / math.sqrt(n)
+    shortfall += max(misfit, 0)
     doubt = max(misfit, 0) / 4 + overcount(model, sample)
     found = found._replace(
         noise=math.hypot(found.noise, doubt, missed / 2 * (not is_pair)), shortfall=shortfall

@@ -60,6 +60,9 @@ def best_model(sample: Sample, rival: float = -math.inf) -> Model:
         models.append(Model(mixture, points, name, is_copula))
         for fit in fit_stratified(strata, points, sample.rng) if strata else ():
             models.append(Model(fit, points, "mixture by label", is_copula))
+    by_label = [model for model in models if isinstance(model.density, Stratified)]
+    if labels_in(sample.given) and by_label:  # ignoring a condition would pass it off as dependence
+        models = by_label
     # Margins that fit badly would flatter a model, so they count as no worse than they could be.
     allowance = math.sqrt(len(scores) / sample.n) / 2 + 2 * len(scores) / sample.n
     floors = {True: -math.inf, False: -(entropies[1] + allowance) * sample.n}

@@ -50,8 +50,8 @@ def fits_mixtures(sample: Sample) -> bool:
 
 def narrowed(sample: Sample) -> Sample | None:
     """With only the leading principal components of the roles that have too many columns."""
-    if not _has_few_strata(sample):
-        return None
+    if not _has_few_strata(sample) or (_is_short(sample) and numbers_in(sample.given)):
+        return None  # a part of a condition would leave false dependence
     numbers = numbers_in(sample.joint)
     every_score = iter(scores_of(numbers))
 

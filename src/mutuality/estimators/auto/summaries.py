@@ -12,14 +12,24 @@ from mutuality.estimators.auto.reduction import fits_mixtures
 from mutuality.estimators.finding import Finding
 from mutuality.kernels.column import Column
 from mutuality.kernels.scores import normal_scores
-from mutuality.models.canonical import canonical_variates, fresh_variates, information_in
-from mutuality.models.components import Components, bumps, polar, principal_components
+from mutuality.models.canonical import (
+    canonical_variates,
+    correlations_of,
+    fresh_variates,
+    information_in,
+)
+from mutuality.models.components import (
+    MOST_AXES,
+    MOST_COMPONENTS,
+    Components,
+    bumps,
+    polar,
+    principal_components,
+)
 from mutuality.models.regression import untied
 from mutuality.models.views import design, numbers_in
 
 _LEAST_ROWS, _MOST_ROWS = 40, 50_000  # fewer cannot confirm a variate, and more only cost time
-_MOST_COMPONENTS = 400  # the time grows with their cube
-_MOST_AXES = 32  # leading components, of which curved functions are made
 _REACH = 10.0  # robust standard deviations; a row beyond would set the width of every bump
 
 
@@ -37,29 +47,24 @@ def by_summaries(sample: Sample, contest: Contest) -> Offer | None:
         for variates in trials
     ]
 
-    def merit(trial: int) -> float:
-        counted = fresh[trial][is_learned].all(axis=0)
-        return information_in(trials[trial].correlations[counted])
+    def shared(trial: int, variates: Floats) -> float:
+        """If the fresh variates were Gaussian."""
+        return information_in(correlations_of(variates)[fresh[trial][is_learned].all(axis=0)])
 
-    if not merit(chosen := max(range(len(trials)), key=merit)):
+    chosen = max(range(len(trials)), key=lambda trial: shared(trial, trials[trial].held_out))
+    fitted, held_out = (shared(chosen, variates) for variates in trials[chosen])
+    if not held_out:
         return None
-
-    def summarised(variates: Floats) -> Sample:
-        sides: list[list[Column]] = [rows.x, rows.y]
-        for side in np.flatnonzero(is_learned).tolist():
-            sides[side] = [untied(one, rows) for one in variates[side, fresh[chosen][side]]]
-        return rows.holding(sides[0], sides[1], rows.given)
-
-    high, low = (contest.by_others(summarised(variates)) for variates in trials[chosen])
-    # Rows on a thin curve show which fold they are from, which both sides would then share.
-    low = min(low, high, key=lambda found: found.value)
-    gain = min((high.value - low.value) / 2, max(low.value, 0.0))
-    local = np.full(sample.n, low.value + gain)
-    local[: rows.n] = low.local + gain
-    noise = math.hypot(low.noise, gain)
-    path = f"summaries, then {low.path}"
-    is_bound = low.lower_bound or not fits_mixtures(sample)  # nothing checked what was left out
-    return Offer(Finding(local, path, is_bound, noise, low.shortfall + gain))
+    sides: list[list[Column]] = [rows.x, rows.y]
+    for side in np.flatnonzero(is_learned).tolist():
+        sides[side] = [untied(u, rows) for u in trials[chosen].fitted[side, fresh[chosen][side]]]
+    found = contest.by_others(rows.holding(sides[0], sides[1], rows.given))
+    optimism = max(found.value * (1 - held_out / fitted) / 2, 0.0)
+    local = np.full(sample.n, found.value - optimism)
+    local[: rows.n] = found.local - optimism
+    is_bound = found.lower_bound or not fits_mixtures(sample)  # nothing checked what was left out
+    errors = math.hypot(found.noise, optimism), found.shortfall + optimism
+    return Offer(Finding(local, f"summaries, then {found.path}", is_bound, *errors))
 
 
 def _bases(sample: Sample, is_learned: list[bool]) -> Iterator[list[Components]]:
@@ -73,12 +78,12 @@ def _bases(sample: Sample, is_learned: list[bool]) -> Iterator[list[Components]]
 
     def components(features: Floats) -> Components:
         """Less the condition, so that no variate is spent on it."""
-        return principal_components(features - features @ condition @ condition.T, _MOST_COMPONENTS)
+        return principal_components(features - features @ condition @ condition.T, MOST_COMPONENTS)
 
     linear = [components(design(side).clip(-_REACH, _REACH)) for side in sides]
-    axes = [one.leading(_MOST_AXES) for one in linear]
+    axes = [one.leading(MOST_AXES) for one in linear]
     curved = [
-        components(bumps(own, _MOST_COMPONENTS)) if numbers_in(side) else flags
+        components(bumps(own)) if numbers_in(side) else flags
         for side, own, flags in zip(sides, axes, linear, strict=True)
     ]
     yield curved
