@@ -58,7 +58,7 @@ def _checked(sample: Sample, rivals: list[Finding]) -> Offer | None:
     if missed > CLEARLY * found.noise and not is_in_sight:
         found = found._replace(lower_bound=True)
     shortfall = max(found.shortfall, missed / (1 + is_pair))
-    shortfall += max(known.optimism, 0) * model.is_mixture
+    shortfall += 2 * max(known.optimism, 0) * model.is_mixture
 
     # A model that is right finds as much in the data as in its own samples.
     misfit = abs(known.truths.mean() - claimed.mean()) - CLEARLY * claimed.std() / math.sqrt(n)
