@@ -15,7 +15,7 @@ from mutuality.estimators.auto.reduction import fits_mixtures, narrowed
 from mutuality.estimators.finding import Finding
 from mutuality.kernels.column import reordered, sort_column
 from mutuality.models.bootstrap import Bootstrap, Replicate, parametric_bootstrap
-from mutuality.models.views import numbers_in
+from mutuality.models.views import labels_in, numbers_in
 
 _K = 3  # few neighbours have the least bias, and the model supplies the precision
 _SIMULATED_ROWS, _REPLICATES = 4000, (2, 6)  # in all; the fewest and the most
@@ -51,26 +51,36 @@ def _checked(sample: Sample, rivals: list[Finding]) -> Offer | None:
     known = parametric_bootstrap(lambda: _replicate(model, sample, searched, labels.local), count)
     noise = math.hypot(math.sqrt(max(known.optimism, 1 / n) / n), labels.noise)
     fitted = Finding(claimed - known.optimism, model.name, labels.lower_bound, noise)
-    found = _calibrated(fitted, seen, known)
-    # Neighbours see only part of what the model missed, and less of it beyond the plane.
-    missed, is_pair = max(found.value - fitted.value, 0), len(sample.joint) == 2
-    is_in_sight = is_pair and -known.bias < (1 - _LEAST_SEEN) * fitted.value
-    if missed > CLEARLY * found.noise and not is_in_sight:
-        found = found._replace(lower_bound=True)
-    shortfall = max(found.shortfall, missed / (1 + is_pair))
-    shortfall += 2 * max(known.optimism, 0) * model.is_mixture
+    found = _with_shortfall(_calibrated(fitted, seen, known), fitted, known, model, sample)
 
     # A model that is right finds as much in the data as in its own samples.
-    misfit = abs(known.truths.mean() - claimed.mean()) - CLEARLY * claimed.std() / math.sqrt(n)
-    shortfall += max(misfit, 0)
-    doubt = max(misfit, 0) / 4 + overcount(model, sample)
-    found = found._replace(
-        noise=math.hypot(found.noise, doubt, missed / 2 * (not is_pair)), shortfall=shortfall
-    )
+    held = float(known.truths.mean())
+    misfit = max(abs(held - claimed.mean()) - CLEARLY * claimed.std() / math.sqrt(n), 0)
+    doubt = misfit / 4 + overcount(model, sample)
+    is_in_sight = len(sample.joint) <= _MOST_IN_SIGHT
+    is_thin = model.is_mixture and is_in_sight and -known.bias > held / 2
+    if is_thin and sample.given and not labels_in(sample.given):
+        # Strands too thin for neighbours may be how each side follows the condition.
+        doubt += max(found.value - seen.mean(), 0) / CLEARLY
+    found = found._replace(noise=math.hypot(found.noise, doubt), shortfall=found.shortfall + misfit)
     if doubt < known.noise * CLEARLY:
-        return Offer(found, not model.is_mixture and len(sample.joint) <= _MOST_IN_SIGHT)
+        return Offer(found, is_in_sight and not model.is_mixture)
     uncalibrated = Finding(np.resize(seen, n), "neighbours", True, CLEARLY * known.noise)
     return Offer(best([found, uncalibrated]))
+
+
+def _with_shortfall(
+    found: Finding, fitted: Finding, known: Bootstrap, model: Model, sample: Sample
+) -> Finding:
+    """Neighbours see only part of what a model missed, and less of it beyond the plane."""
+    missed, is_pair = max(found.value - fitted.value, 0), len(sample.joint) == 2
+    is_resolved = is_pair and -known.bias < (1 - _LEAST_SEEN) * fitted.value
+    of_size = 2 * max(known.optimism, 0) * model.is_mixture  # a larger one might have found more
+    return found._replace(
+        lower_bound=found.lower_bound or (missed > CLEARLY * found.noise and not is_resolved),
+        noise=found.noise if is_pair else math.hypot(found.noise, missed / 2),
+        shortfall=max(found.shortfall, missed / 2 if is_pair else missed) + of_size,
+    )
 
 
 def _calibrated(fitted: Finding, seen: Floats, known: Bootstrap) -> Finding:
