@@ -139,14 +139,11 @@ def close_in_both(binned: Binned, x: int, y: int, ranks: Codes) -> tuple[float, 
         x_ranks[kept], y_ranks[kept] = x_ranks[place], of_y[binned.order[x, place]]
         kept += min(x_ranks[kept], y_ranks[kept]) >= 0
     both = in_x = in_y = slope = 0
-    for place in range(kept):
-        own_x, own_y = x_ranks[place], y_ranks[place]
-        next_x, next_y = x_ranks[place + 1 : min(place + 2 * _REACH, kept)], y_ranks[place + 1 :]
-        for other in range(len(next_x)):
-            across, up = next_x[other] - own_x, next_y[other] - own_y
-            is_close = (across <= _REACH) & (abs(up) <= _REACH)
-            in_x, both = in_x + (across <= _REACH), both + is_close
-            slope += (is_close & (across > 0)) * (int(up > 0) - int(up < 0))
+    for offset in range(1, min(2 * _REACH, kept)):
+        found = _count_close(x_ranks[:kept], y_ranks[:kept], offset)
+        in_x, both, slope = in_x + found[0], both + found[1], slope + found[2]
+        if not found[0]:
+            break
     for rank in range(n):
         of_y[rank] = 0
     for place in range(kept):
@@ -158,6 +155,20 @@ def close_in_both(binned: Binned, x: int, y: int, ranks: Codes) -> tuple[float, 
     expected = max(float(in_x) * in_y / max(kept * (kept - 1.0), 1.0), 1.0)
     spread = math.sqrt(2 * expected)  # close rows on a line also agree on its direction
     return both - expected + abs(slope), spread, 2 * (1 + 4 * expected / max(kept, 1)) / spread
+
+
+@inlined
+def _count_close(x: Codes, y: Codes, offset: int) -> tuple[int, int, int]:
+    """Of rows so many places apart: those close in x, those close in both, and rises less falls."""
+    next_x, next_y = x[offset:], y[offset:]
+    in_x = both = slope = np.int32(0)  # narrow integers fill twice as many lanes
+    for place in range(len(next_x)):
+        across, up = np.int32(next_x[place] - x[place]), np.int32(next_y[place] - y[place])
+        is_close = (across <= _REACH) & (up <= _REACH) & (up >= -_REACH)
+        in_x, both = np.int32(in_x + (across <= _REACH)), np.int32(both + is_close)
+        is_apart = is_close & (across > 0)
+        slope = np.int32(slope + np.int32(is_apart & (up > 0)) - np.int32(is_apart & (up < 0)))
+    return int(in_x), int(both), int(slope)
 
 
 @inlined
