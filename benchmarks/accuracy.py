@@ -6,6 +6,7 @@ So do `beyond-normal` and `bend-and-mix`, task by task.
 
 import sys
 import warnings
+from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -55,7 +56,10 @@ def errors_of(name, draws, truth, everyone):
         "ennemi": is_open and is_scalar,
         "scikit-learn": is_open and is_scalar and not given,
     }
-    results = {name: [estimate(name, draw) for draw in draws] for name in can_run if can_run[name]}
+    results = {}
+    for method in filter(can_run.get, can_run):
+        with suppress(ValueError if method == "kde-mcd" else ()):  # it refuses mostly equal rows
+            results[method] = [estimate(method, draw) for draw in draws]
     errors = {name: np.mean([abs(float(r) - truth) for r in rs]) for name, rs in results.items()}
     flagged = np.mean([result.lower_bound for result in results["default"]])
     return Outcome(name, truth, errors, flagged)
