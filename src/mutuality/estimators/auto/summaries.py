@@ -35,29 +35,27 @@ _REACH = 10.0  # robust standard deviations; a row beyond would set the width of
 
 def by_summaries(sample: Sample, contest: Contest) -> Offer | None:
     """Midway between what the variates share on the rows that chose them, and on new rows."""
-    is_learned = [len(numbers_in(side)) > 1 for side in (sample.x, sample.y)]
-    if sample.n < _LEAST_ROWS or not any(is_learned):
+    learned = [side for side in range(2) if len(numbers_in(sample.sides[side])) > 1]
+    if sample.n < _LEAST_ROWS or not learned:
         return None
     rows = sample if sample.n <= _MOST_ROWS else sample.take(np.arange(_MOST_ROWS, dtype=np.uint32))
-    trials = [canonical_variates(*bases) for bases in _bases(rows, is_learned)]
+    trials = [canonical_variates(*bases) for bases in _bases(rows, learned)]
     fresh = [
-        np.array(
-            [fresh_variates(variates, side, len(own)) for side, own in enumerate(rows.sides[:2])]
-        )
+        [fresh_variates(variates, side, len(rows.sides[side])) for side in learned]
         for variates in trials
     ]
 
     def shared(trial: int, variates: Floats) -> float:
         """If the fresh variates were Gaussian."""
-        return information_in(correlations_of(variates)[fresh[trial][is_learned].all(axis=0)])
+        return information_in(correlations_of(variates)[np.all(fresh[trial], axis=0)])
 
     chosen = max(range(len(trials)), key=lambda trial: shared(trial, trials[trial].held_out))
     fitted, held_out = (shared(chosen, variates) for variates in trials[chosen])
     if not held_out:
         return None
     sides: list[list[Column]] = [rows.x, rows.y]
-    for side in np.flatnonzero(is_learned).tolist():
-        sides[side] = [untied(u, rows) for u in trials[chosen].fitted[side, fresh[chosen][side]]]
+    for side, is_fresh in zip(learned, fresh[chosen], strict=True):
+        sides[side] = [untied(u, rows) for u in trials[chosen].fitted[side, is_fresh]]
     found = contest.by_others(rows.holding(sides[0], sides[1], rows.given))
     optimism = max(found.value * (1 - held_out / fitted) / 2, 0.0)
     local = np.full(sample.n, found.value - optimism)
@@ -67,7 +65,7 @@ def by_summaries(sample: Sample, contest: Contest) -> Offer | None:
     return Offer(Finding(local, f"summaries, then {found.path}", is_bound, *errors))
 
 
-def _bases(sample: Sample, is_learned: list[bool]) -> Iterator[list[Components]]:
+def _bases(sample: Sample, learned: list[int]) -> Iterator[list[Components]]:
     """For x and y: linear in the values, linear in their normal scores, and two curved kinds."""
     sides = sample.x, sample.y
     given = [
@@ -87,7 +85,6 @@ def _bases(sample: Sample, is_learned: list[bool]) -> Iterator[list[Components]]
         for side, own, flags in zip(sides, axes, linear, strict=True)
     ]
     yield curved
-    learned = np.flatnonzero(is_learned).tolist()
     for own in (
         {side: linear[side] for side in learned},
         {side: components(design(sides[side], normal_scores)) for side in learned},
