@@ -50,6 +50,11 @@ def estimate(result):
     return [result.value, result.stderr, low]
 
 
+def difference(result):
+    assert np.count_nonzero(np.isfinite(result.local)) == result.n
+    return [result.value, result.stderr]
+
+
 def cells(result):
     is_explained = result.reasons.astype(bool)
     if getattr(result, "is_square", False):
@@ -60,6 +65,11 @@ def cells(result):
 
 def scan(result):
     return [*cells(result), result.threshold if result.estimator != "auto" else 0]
+
+
+def mapped(result):
+    is_measured = result.n > 0
+    return np.concatenate([u[is_measured] for u in (result.values, result.stderr, result.pvalues)])
 
 
 def outcome(result):
@@ -91,6 +101,21 @@ CALLS = {
         mu.active_information_storage(x, history=2, estimator=e)
     ),
     "network": lambda x, y, z, e: cells(mu.pairwise_transfer_entropy(as_table(x, y), estimator=e)),
+    "map": lambda x, y, z, e: mapped(
+        mu.information_map(x, y, test=True, n_resamples=5, estimator=e)
+    ),
+    "conditional map": lambda x, y, z, e: mapped(
+        mu.information_map(x, y, given=z, test=True, n_resamples=5, correction="fdr", exact=False)
+    ),
+    "map of groups": lambda x, y, z, e: mapped(
+        mu.information_map(
+            x, y, groups=np.arange(len(y)) // 7, test=True, n_resamples=5, exact=False
+        )
+    ),
+    "interaction": lambda x, y, z, e: difference(mu.interaction_information(x, y, z, estimator=e)),
+    "o_information": lambda x, y, z, e: difference(
+        mu.o_information(as_table(x, y, z), estimator=e)
+    ),
     "scikit-learn": lambda x, y, z, e: sklearn.mutual_info_regression(np.atleast_2d(x.T).T, y),
 }
 ESTIMATORS = [*["auto"] * 4, *BY_NAME, KSG(k=1, scale="none"), KSG(variant=2, scale="rank")]

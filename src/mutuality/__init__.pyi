@@ -6,10 +6,13 @@ from .analyses.independence import independence_test as independence_test
 from .analyses.information import mutual_info as mutual_info
 from .analyses.information import total_correlation as total_correlation
 from .analyses.lags import lagged_mutual_info as lagged_mutual_info
+from .analyses.maps import information_map as information_map
 from .analyses.matrix import pairwise as pairwise
 from .analyses.matrix import rank_features as rank_features
 from .analyses.network import network as network
 from .analyses.selection import select_features as select_features
+from .analyses.synergy import interaction_information as interaction_information
+from .analyses.synergy import o_information as o_information
 from .analyses.tester import IndependenceTester as IndependenceTester
 from .analyses.transfer import active_information_storage as active_information_storage
 from .analyses.transfer import pairwise_transfer_entropy as pairwise_transfer_entropy
@@ -20,6 +23,7 @@ from .results.estimates import Divergence as Divergence
 from .results.estimates import Estimate as Estimate
 from .results.estimates import IndependenceTest as IndependenceTest
 from .results.estimates import MutualInfo as MutualInfo
+from .results.maps import InformationMap as InformationMap
 from .results.networks import Network as Network
 from .results.series import LagScan as LagScan
 from .results.series import Storage as Storage

@@ -8,6 +8,8 @@ from pathlib import Path
 ROWS = 500_000_000  # kernels keep twice a rank in 32 bits
 COLUMNS = 1_000_000  # of a table
 CELLS = 2_500_000_000  # of a matrix
+MAP_CELLS = 50_000_000
+SYNERGY_COLUMNS = 100  # each takes three estimates among all the others
 DIMENSIONS = 5_000  # of x, y and the condition together
 NEIGHBOURS = 1_000  # the time grows with its square from about here
 RESAMPLES = 10_000_000

@@ -1,6 +1,7 @@
 """From one query to a result, with its pointwise values and its error bar."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -64,8 +65,9 @@ def term(
     y: list[int],
     estimator: Estimator,
     workers: Workers,
+    given: Sequence[int] = (),
 ) -> Pointwise:
     """The information between some columns of a refined query, on all of its rows."""
-    query = Batch.of(x, y, rows=whole.rows)
+    query = Batch.of(x, y, given, whole.rows)
     refined = narrowed_to(dataset, query, estimator.needs, estimator.name)
     return information(*refined, estimator, workers)

@@ -13,7 +13,7 @@ from mutuality.data.values import as_floats
 from mutuality.kernels.covariances import mean
 from mutuality.settings import require_choice
 
-Role: TypeAlias = Literal["x", "y", "given", "groups", "source", "target", "time", "mask"]
+Role: TypeAlias = Literal["x", "y", "z", "given", "groups", "source", "target", "time", "mask"]
 NanPolicy: TypeAlias = Literal["omit", "raise"]
 Categorical: TypeAlias = str | int | Collection[str | int] | None
 

@@ -184,19 +184,13 @@ def estimate(
         facts = {"n": np.diff(found.bounds), "lower_bound": found.findings.lower_bound}
         return {"value": value, "stderr": stderr, "is_series": are_series} | facts
 
-    answers, ready = blank_answers(len(batch)), np.flatnonzero(~need_refining(dataset, batch))
+    ready = np.flatnonzero(~need_refining(dataset, batch))
+    answers = blank_answers(len(batch))
     if len(ready) < 2:
         return one_by_one(fields, estimator, dataset, batch, answers, workers, tick)
-    is_open = np.ones(len(ready), np.bool_)
-    if found := estimator.shortcut(dataset, batch[ready], workers):
-        is_open = ~stand(found, dataset, batch[ready], estimator)
-        for name in ("value", "stderr", "n", "lower_bound"):
-            answers[name][ready[~is_open]] = getattr(found, name)[~is_open]
-        if estimator.needs.is_bounded:
-            done = ready[~is_open]
-            facts = (answers[name][done] for name in ("value", "stderr", "n"))
-            answers["value"][done] = bounded(dataset, batch[done], *facts)
-        tick(len(ready) - int(is_open.sum()))
+    _take_shortcut(estimator, dataset, batch, ready, answers, workers)
+    is_open = answers["n"][ready] == 0
+    tick(len(ready) - int(is_open.sum()))
     ready = ready[is_open & (batch.dimensions <= 2)]  # a condition may have a twin to remove
     for queries in _alike(dataset, batch, ready):
         workers.require_running()
@@ -204,6 +198,32 @@ def estimate(
             _record(answers, queries, fields(dataset, batch[queries]))
             tick(len(queries))
     return one_by_one(fields, estimator, dataset, batch, answers, workers, tick)
+
+
+def by_shortcut(estimator: Estimator, dataset: Dataset, batch: Batch, workers: Workers) -> Answers:
+    """Only the answers that need no sample. The others stay blank."""
+    answers = blank_answers(len(batch))
+    if len(ready := np.flatnonzero(~need_refining(dataset, batch))):
+        _take_shortcut(estimator, dataset, batch, ready, answers, workers)
+    return answers
+
+
+def _take_shortcut(
+    estimator: Estimator,
+    dataset: Dataset,
+    batch: Batch,
+    ready: Integers,
+    answers: Answers,
+    workers: Workers,
+) -> None:
+    if found := estimator.shortcut(dataset, batch[ready], workers):
+        holds = stand(found, dataset, batch[ready], estimator)
+        done = ready[holds]
+        for name in ("value", "stderr", "n", "lower_bound"):
+            answers[name][done] = getattr(found, name)[holds]
+        if estimator.needs.is_bounded:
+            facts = (answers[name][done] for name in ("value", "stderr", "n"))
+            answers["value"][done] = bounded(dataset, batch[done], *facts)
 
 
 def one_by_one(

@@ -38,7 +38,7 @@ def between_groups(
         functions = functions_of(sample, axes)
         is_trait = all(is_constant_within(sample.codes(axis), groups) for axis in axes)
         values = functions.values if is_trait else centred(functions.values, kinds)
-        return functions._replace(values=centred(_evened(values, means(values), groups), strata))
+        return functions._replace(values=centred(evened(values, means(values), groups), strata))
 
     x, y, freedom_left = side(sample.axes[0]), side(sample.axes[1]), 1.0
     if numbers := numbers_in(sample.given):
@@ -51,7 +51,7 @@ def between_groups(
     return correlations, Permutations(strata, sample.seed)
 
 
-def _evened(values: Floats, means: Floats, groups: Integers) -> Floats:
+def evened(values: Floats, means: Floats, groups: Integers) -> Floats:
     """Each mean over its own spread, which is larger in a small group, so that all can swap."""
     sizes = np.bincount(groups)
     within = np.square(values - means[:, groups]).sum(axis=1) / max(len(groups) - len(sizes), 1)

@@ -57,7 +57,12 @@ class Condition:
     @property
     def freedom_left(self) -> float:
         """As a share of the rows."""
-        return 1 - (self.depth + len(self._regression[0]) + self._bends) / self.n
+        return (self.freedom - self._bends) / self.n
+
+    @property
+    def freedom(self) -> int:
+        """The degrees of it that `left_of` leaves."""
+        return self.n - self.depth - len(self._regression[0])
 
     @cached_property
     def modifiers(self) -> Floats:
@@ -75,10 +80,10 @@ class Condition:
     def residuals(self, column: Expansion) -> Residuals:
         bins, none = column.bins.take(column.codes), np.empty((0, self.n))
         if column.is_label or column.level_count == 2:
-            lines = _orthonormal(self._left_of(column.smoothest(1)))
+            lines = _orthonormal(self.left_of(column.smoothest(1)))
             return Residuals(lines[(lines**2).sum(axis=1) > self.n / 2], none, none, bins)
         functions = column.functions[: 1 + _CURVES]
-        left = self._left_of(functions)
+        left = self.left_of(functions)
         # The values may add up where their normal scores do not, or the reverse.
         sizes = np.maximum(np.abs(functions[:2]).sum(axis=1), 1e-300)
         shares = np.abs(left[:2]).sum(axis=1) / sizes
@@ -87,12 +92,12 @@ class Condition:
             return Residuals(none, none, none, bins)
         if self._bends:
             # A step or a saturation of a sum is a function of the fit, and of few other terms.
-            bends = _orthonormal(self._left_of(_bent(functions[best] - left[best], self._bends)))
+            bends = _orthonormal(self.left_of(_bent(functions[best] - left[best], self._bends)))
             left -= left @ bends.T @ bends / self.n
         size = max(np.abs(left[best]).sum() / self.n, _NOTHING_LEFT)
         soft = np.tanh(left[best] * (_SOFTNESS / size))  # or a few outliers would hide a link
         square = soft * soft
-        shapes = self._left_of(np.array([soft, np.abs(soft), soft * square, square * square]))
+        shapes = self.left_of(np.array([soft, np.abs(soft), soft * square, square * square]))
         left[1] = shapes[0]
         curves = _orthonormal(left[1:])
         return Residuals(curves[:1], curves[1:], _orthonormal(shapes)[1:], bins)
@@ -101,7 +106,8 @@ class Condition:
     def _bends(self) -> int:
         return min(_MOST_BENDS, self.n // _ROWS_PER_BEND) if self._regressed else 0
 
-    def _left_of(self, functions: Floats) -> Floats:
+    def left_of(self, functions: Floats) -> Floats:
+        """What the condition does not explain of each, as (function, row)."""
         functions, (basis, factor) = self._centred(functions), self._regression
         if not len(basis):
             return functions

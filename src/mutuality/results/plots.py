@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 _MOST_LABELS, _LONGEST_LABEL, _MOST_POINTS = 60, 32, 20_000
-_INK, _FAINT = "#1f5f8b", "#a9b4bc"
+INK, FAINT = "#1f5f8b", "#a9b4bc"
 SIGNIFICANT = 0.05
 
 
@@ -35,7 +35,7 @@ def ranking(
     is_faint = (
         np.zeros(len(shown)) if result.qvalues is None else result.qvalues[shown] > SIGNIFICANT
     )
-    colours = [_FAINT if faint else _INK for faint in is_faint]
+    colours = [FAINT if faint else INK for faint in is_faint]
     ax = _bars(ax, names, result.values[shown], xerr=2 * result.stderr[shown], color=colours)
     grey = f"; grey: q > {SIGNIFICANT}" * bool(np.any(is_faint))
     label = f"information about {shortened(target)} ({result.unit}, ± 2 standard errors{grey})"
@@ -44,7 +44,7 @@ def ranking(
 
 
 def selection(features: Sequence[Any], gains: Floats, unit: str, ax: "Axes | None") -> "Axes":
-    ax = _bars(ax, features, gains, color=_INK)
+    ax = _bars(ax, features, gains, color=INK)
     ax.set_xlabel(f"gain when picked ({unit})")
     return ax
 
@@ -53,9 +53,9 @@ def lag_scan(scan: Cells, lags: Integers, ax: "Axes | None", threshold: float | 
     order, ax = lags.argsort(), axes_for(ax, 7.5, 4)
     lags, values, errors = lags[order], scan.values[order], 2 * scan.stderr[order]
     ax.fill_between(
-        lags, values - errors, values + errors, color=_FAINT, label="± 2 standard errors"
+        lags, values - errors, values + errors, color=FAINT, label="± 2 standard errors"
     )
-    ax.plot(lags, values, ".-", color=_INK)
+    ax.plot(lags, values, ".-", color=INK)
     best = lags[values.argmax()]
     ax.plot(best, values.max(), "o", color="crimson", label=f"best lag: {best}")
     if threshold is not None:

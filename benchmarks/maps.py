@@ -1,0 +1,356 @@
+"""Maps over recordings, and synergy: false positives, power, values, speed and memory.
+
+python -m benchmarks.maps [level] [power] [values] [synergy] [speed] [picture]
+"""
+
+import doctest
+import logging
+import sys
+import time
+import tracemalloc
+import warnings
+from functools import partial
+
+import numpy as np
+from scipy import ndimage, signal, sparse, stats
+
+import mutuality as mu
+from benchmarks.report import (
+    IMAGES,
+    duration,
+    print_machine,
+    print_table,
+    ratio,
+    rng_for,
+    run_all,
+    save_figure,
+)
+
+NULL_MAPS, MAPS_WITH_EFFECT, RESAMPLES = 400, 100, 199
+CORRECTIONS = ("cluster", "max", "fdr")
+CHANNELS, TIMES, WINDOW = 4, 60, slice(25, 37)
+
+
+def noise(rng, n, smoothness=3.0, shape=(CHANNELS, TIMES)):
+    """Smooth over time, as filtered recordings are, with unit variance."""
+    epochs = rng.normal(size=(n, *shape))
+    if smoothness:
+        epochs = ndimage.gaussian_filter1d(epochs, smoothness, mode="wrap")
+    return epochs / epochs.std()
+
+
+def each(values):
+    """One value for each trial, to go with all its cells."""
+    return np.asarray(values, float)[:, None, None]
+
+
+def coin(rng, n, share=0.5):
+    return rng.random(n) < share
+
+
+def chain(channels):
+    return sparse.eye_array(channels, k=1) + sparse.eye_array(channels, k=-1)
+
+
+def gaps_by_label(rng):
+    epochs, label = noise(rng, 200), coin(rng, 200, 0.2)
+    epochs[(rng.random((200, CHANNELS)) < 0.6) & ~label[:, None]] = np.nan
+    return epochs, label, {}
+
+
+def confounded(rng, curve, has_gaps=False):
+    z = rng.normal(size=200)
+    epochs = noise(rng, 200) * each(np.exp(z / 3)) + each(curve(z))
+    target = curve(z) + np.exp(z / 3) * rng.normal(size=200)
+    if has_gaps:
+        epochs[(rng.random((200, CHANNELS)) < 0.3) & (target > 0)[:, None]] = np.nan
+    return epochs, target, {"given": z}
+
+
+def confounded_labels(rng):
+    z = rng.integers(3, size=200)
+    return noise(rng, 200) + each(z), coin(rng, 200, 0.2 + 0.3 * z), {"given": z.astype(str)}
+
+
+def subjects(rng, count=12, trials=30):
+    """Each has a level and a gain of its own."""
+    subject = np.arange(count).repeat(trials)
+    gains = np.exp(rng.normal(size=count) / 2)[subject]
+    return noise(rng, len(subject)) * each(gains) + noise(rng, count)[subject], subject
+
+
+def unequal_shares(rng):
+    epochs, subject = subjects(rng)
+    return epochs, coin(rng, 360, rng.uniform(0.2, 0.8, 12)[subject]), {"groups": subject}
+
+
+def one_responder(rng):
+    epochs, subject = subjects(rng)
+    label = coin(rng, 360)
+    epochs[label & (subject == 0), :, WINDOW] += 5
+    return epochs, label, {"groups": subject}
+
+
+def paired(rng):
+    epochs, subject = subjects(rng, 20, 2)
+    return epochs, np.arange(40) % 2 == 0, {"groups": subject}
+
+
+def patients(rng):
+    """Patients have a quarter of the trials."""
+    subject = np.arange(20).repeat([10] * 7 + [40] * 13)
+    return noise(rng, len(subject)) + noise(rng, 20)[subject] / 3, subject < 7, {"groups": subject}
+
+
+def drifting(rng, memory, block):
+    epochs = signal.lfilter([1], [1, -memory], noise(rng, 200), axis=0)
+    return epochs, np.arange(200) // block % 2 == 0, {}
+
+
+NULLS = {
+    "White noise, two classes": lambda rng: (noise(rng, 100, 0), coin(rng, 100), {}),
+    "Smooth noise, two classes": lambda rng: (noise(rng, 100), coin(rng, 100), {}),
+    "Smooth noise, a numeric target": lambda rng: (noise(rng, 100), rng.normal(size=100), {}),
+    "16 trials": lambda rng: (noise(rng, 16), np.arange(16) < 8, {}),
+    "Spike counts, eight classes": lambda rng: (
+        rng.poisson(0.3 * np.exp(noise(rng, 200))),
+        rng.integers(8, size=200).astype(str),
+        {},
+    ),
+    "Gaps in one class": gaps_by_label,
+    "Given a label that drives both": confounded_labels,
+    "Given a number that drives both": partial(confounded, curve=np.positive),
+    "The same along a curve": partial(confounded, curve=lambda z: 2 * np.cos(2 * z)),
+    "The same with gaps": partial(confounded, curve=np.square, has_gaps=True),
+    "12 subjects with their own levels": unequal_shares,
+    "12 subjects, of whom one responds": one_responder,
+    "20 subjects, two averages each": paired,
+    "7 patients and 13 controls": patients,
+    "Trials with memory, in blocks of 10": partial(drifting, memory=0.6, block=10),
+    "Trials that wander, in two blocks": partial(drifting, memory=1.0, block=100),
+}
+
+
+def shown_by_chance(name, seed):
+    epochs, target, keywords = NULLS[name](rng_for("maps", name, seed))
+    return [
+        (our_map(epochs, target, correction=way, **keywords) <= 0.05).any() for way in CORRECTIONS
+    ]
+
+
+def our_map(epochs, target, **keywords):
+    keywords |= {"test": True, "n_resamples": RESAMPLES, "exact": False, "workers": 1}
+    return mu.information_map(epochs, target, **keywords).pvalues
+
+
+def level():
+    jobs = {u: [partial(shown_by_chance, u, seed) for seed in range(NULL_MAPS)] for u in NULLS}
+    rows = [[u, *(f"{v:.1%}" for v in np.mean(own, axis=0))] for u, own in run_all(jobs).items()]
+    print_table([f"Of {NULL_MAPS} maps with no effect", *CORRECTIONS], rows)
+
+
+def with_effect(rng, kind, size):
+    """In one channel, for 12 of its 60 times."""
+    if "subjects" in kind:
+        subject, label = np.arange(12).repeat(30), np.tile(np.arange(30) % 2 == 0, 12)
+        signs = (-1) ** subject if "either" in kind else 1
+        epochs = noise(rng, 360)
+        epochs[:, 0, WINDOW] += (size * signs * label)[:, None]
+        return epochs, label, subject
+    epochs, label, number = noise(rng, 200), coin(rng, 200), rng.normal(size=200)
+    if "spread" in kind:
+        epochs[label, 0, WINDOW] *= size
+    else:
+        response = {"A shift in the mean": label, "A line": number, "A U": number**2}[kind]
+        epochs[:, 0, WINDOW] += size * response[:, None]
+    return epochs, number if kind in ("A line", "A U") else label, None
+
+
+EFFECTS = [
+    ("A shift in the mean", 0.3),
+    ("A shift in the mean", 0.45),
+    ("A line", 0.2),
+    ("A change of spread", 1.5),
+    ("A U", 0.2),
+    ("12 subjects, a shift of one sign", 0.35),
+    ("12 subjects, a shift of either sign", 0.7),
+]
+
+
+def by_frites(epochs, target, subject=None, resamples=RESAMPLES, jobs=1):
+    """As (channel, time). It joins cells along time only."""
+    from frites.dataset import DatasetEphy  # noqa: PLC0415
+    from frites.workflow import WfMi  # noqa: PLC0415
+
+    logging.getLogger("frites").disabled = True
+    parts = [slice(None)] if subject is None else [subject == one for one in np.unique(subject)]
+    is_label = target.dtype.kind == "b"
+    y = [target[part].astype(int if is_label else float) for part in parts]
+    names = [np.array([f"c{place:03}" for place in range(epochs.shape[1])])] * len(parts)
+    with warnings.catch_warnings(action="ignore"):
+        x = [epochs[part] for part in parts]
+        data = DatasetEphy(x, y=y, roi=names, times=np.arange(epochs.shape[2]) / 250, verbose=False)
+        flow = WfMi("cd" if is_label else "cc", "ffx" if subject is None else "rfx", verbose=False)
+        return flow.fit(data, mcp="cluster", n_perm=resamples, n_jobs=jobs, random_state=0)[
+            1
+        ].data.T
+
+
+def by_mne(epochs, label, adjacency=None, resamples=RESAMPLES, jobs=1):
+    from mne.stats import spatio_temporal_cluster_test  # noqa: PLC0415
+
+    if adjacency is None:
+        adjacency = sparse.eye_array(epochs.shape[1])
+    classes = [np.ascontiguousarray(epochs[own].transpose(0, 2, 1)) for own in (label, ~label)]
+    threshold = stats.f.isf(0.05, 1, len(label) - 2)
+    _, clusters, found, _ = spatio_temporal_cluster_test(
+        classes,
+        threshold,
+        resamples,
+        adjacency=sparse.coo_array(adjacency),
+        n_jobs=jobs,
+        verbose="error",
+    )
+    pvalues = np.ones(epochs.shape[1:])
+    for (times, channels), pvalue in zip(clusters, found, strict=True):
+        pvalues[channels, times] = pvalue
+    return pvalues
+
+
+def found_by_each(kind, size, seed):
+    epochs, target, subject = with_effect(rng_for("maps", kind, size, seed), kind, size)
+    maps = our_map(epochs, target, groups=subject), by_frites(epochs, target, subject)
+    return [(pvalues[0, WINDOW] <= 0.05).any() for pvalues in maps]
+
+
+def power():
+    seeds = range(MAPS_WITH_EFFECT)
+    jobs = {case: [partial(found_by_each, *case, seed) for seed in seeds] for case in EFFECTS}
+    rows = [[*u, *(f"{v:.0%}" for v in np.mean(own, axis=0))] for u, own in run_all(jobs).items()]
+    print_table([f"Found in {MAPS_WITH_EFFECT} maps", "Size", "mutuality", "frites"], rows)
+
+
+def values():
+    """The approximation beside `mutual_info`, on the same cells."""
+    rows = []
+    sizes = {
+        "A shift in the mean": (1, 3),
+        "A change of spread": (2, 4),
+        "A line": (0.5, 3),
+        "A U": (0.5, 3),
+    }
+    for kind, size in ((kind, size) for kind, own in sizes.items() for size in own):
+        made = [with_effect(rng_for("values", kind, size, seed), kind, size) for seed in range(20)]
+        means = [
+            np.mean([mu.information_map(x[:, 0, 30:31], y, exact=way).values for x, y, _ in made])
+            for way in (True, False)
+        ]
+        rows.append([kind, size, *(f"{mean:.3f}" for mean in means)])
+    print_table(["Mean nats, 200 trials", "Size", "`exact=True`", "`exact=False`"], rows)
+
+
+def gaussian_o_information(covariance):
+    def entropy(places):
+        return np.linalg.slogdet(covariance[np.ix_(places, places)])[1] / 2
+
+    every = list(range(len(covariance)))
+    parts = (entropy([one]) - entropy(every[:one] + every[one + 1 :]) for one in every)
+    return (len(every) - 2) * entropy(every) + sum(parts)
+
+
+def synergy():
+    def summed(count):
+        mixing = np.eye(count)
+        mixing[-1] = 1
+        return mixing @ mixing.T
+
+    cases = {
+        "Three independent": np.eye(3),
+        "Three with a common cause": 0.7 + 0.3 * np.eye(3),
+        "Two and their noisy sum": summed(3),
+        "Five with a common cause": 0.5 + 0.5 * np.eye(5),
+        "Four and their noisy sum": summed(5),
+    }
+    maps, rows = [np.exp, lambda u: u**3, np.tanh, np.negative, np.sinh], []
+    for name, covariance in cases.items():
+        truth, found = gaussian_o_information(covariance), {}
+        for seed in range(20):
+            normal = rng_for(name, seed).multivariate_normal(0 * covariance[0], covariance, 4000)
+            columns = [bend(column) for bend, column in zip(maps, normal.T, strict=False)]
+            found.setdefault((1, "O"), []).append(mu.o_information(np.transpose(columns)))
+            if len(columns) == 3:
+                found.setdefault((-1, "Interaction"), []).append(
+                    mu.interaction_information(*columns)
+                )
+        for (sign, measure), own in found.items():
+            errors = np.array([one.value - sign * truth for one in own])
+            figures = (
+                sign * truth,
+                errors.mean(),
+                errors.std(),
+                np.mean([one.stderr for one in own]),
+            )
+            rows.append([name, measure, *(f"{one:z.3f}" for one in figures)])
+    print_table(["4,000 rows, bent", "Measure", "Truth", "Bias", "Spread", "`stderr`"], rows)
+
+
+def seconds(job):
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def speed():
+    """Each runs with one worker and with all, and its quicker time counts."""
+    rng, adjacency = rng_for("speed of maps"), chain(64) + sparse.eye_array(64, k=8)
+    adjacency, label = adjacency + adjacency.T, coin(rng, 200)
+    for warm in (our_map, by_frites, by_mne):
+        warm(noise(rng, 200), label)
+    mu.information_map(noise(rng, 200)[:, :1] + each(label), label)
+    rows = []
+    effects = {
+        "No effect": (0, 0),
+        "A shift of 0.5 in 3% of cells": (0.5, 10),
+        "A shift of 2 in all": (2, 64),
+    }
+    for name, (size, channels) in effects.items():
+        epochs = noise(rng, 200, shape=(64, 500))
+        epochs[label, :channels, slice(None) if channels == 64 else slice(100, 200)] += size
+        ours = partial(
+            mu.information_map, epochs, label, test=True, adjacency=adjacency, progress=False
+        )
+        peers = (
+            partial(by_frites, epochs, label, None, 999),
+            partial(by_mne, epochs, label, adjacency, 999),
+        )
+        own, theirs = seconds(ours), [min(seconds(partial(u, n)) for n in (1, -1)) for u in peers]
+        tracemalloc.start()
+        ours()
+        peak = tracemalloc.get_traced_memory()[1] / epochs.nbytes
+        tracemalloc.stop()
+        rows.append(
+            [name, *map(duration, (own, *theirs)), ratio(min(theirs) / own, 1), f"{peak:.1f}×"]
+        )
+        print(rows[-1], file=sys.stderr)
+    header = ["mutuality", "frites", "MNE", "Ratio (target)", "Peak memory over the input"]
+    print_table(["200 by 64 by 500, 999 permutations", *header], rows)
+
+
+def picture():
+    """By running the how-to."""
+    from matplotlib import pyplot  # noqa: PLC0415
+
+    names = {}
+    for example in doctest.DocTestParser().get_examples(
+        (IMAGES.parent / "maps.md").read_text("utf-8")
+    ):
+        exec(example.source, names)
+    for number, name in zip(pyplot.get_fignums(), ("map.png", "course.png"), strict=False):
+        save_figure(pyplot.figure(number), name)
+
+
+if __name__ == "__main__":
+    print_machine("frites", "mne")
+    for part in (level, power, values, synergy, speed, picture):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

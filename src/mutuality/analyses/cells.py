@@ -1,0 +1,145 @@
+"""The values of a map: each cell's own estimate, or an approximation if those would take long."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from mutuality.analyses.pairs import notes_on_pairs
+from mutuality.arrays import Flags, Integers
+from mutuality.data.epochs import Epochs
+from mutuality.data.layout import Layout
+from mutuality.engine.answers import Answers, blank_answers, by_shortcut, estimate
+from mutuality.engine.running import Execution
+from mutuality.estimators import Auto, Estimator
+from mutuality.inference.approximation import approximate
+from mutuality.inference.designs import Design
+from mutuality.inference.panels import Panel
+from mutuality.kernels.tallies import combine
+from mutuality.progress import progress_bar, unwatched
+
+Exact: TypeAlias = Literal["auto"] | bool
+
+# The default estimator's later steps take about 40 µs a row for a pair, and 200 rows' worth at
+# least. A condition or groups make that several times more.
+_MOST_SLOW_ROWS, _LEAST_ROWS, _COST_OF_CONDITION = 100_000, 200, 3
+_SLOW_CELLS_AT_ONCE = 32
+
+
+class Cells(NamedTuple):
+    answers: Answers
+    is_approximate: Flags
+
+
+class Counts(NamedTuple):
+    rows: Integers  # that each cell has
+    is_constant: Flags
+
+
+def fill_panels(
+    epochs: Epochs, design: Design, layout: Layout, execution: Execution, notes: list[str]
+) -> tuple[list[Panel], Counts]:
+    panels = design.empty_panels(epochs.size)
+    counts = Counts(np.zeros(epochs.size, np.int64), np.zeros(epochs.size, np.bool_))
+    is_infinite = np.zeros(epochs.size, np.bool_)
+
+    def fill(cells: Integers) -> None:
+        values = epochs.as_stored(cells)
+        if epochs.others.handling.nan_policy == "raise" and not np.isfinite(values).all():
+            place = layout.place_of(cells[np.isfinite(values).all(axis=1).argmin()])
+            raise ValueError(f"data has a missing or infinite value, first in cell {place}")
+        is_infinite[cells] = np.isinf(values).any(axis=1)
+        values[is_infinite[cells]] = np.nan
+        counts.rows[cells] = np.count_nonzero(~np.isnan(values), axis=1)
+        counts.is_constant[cells] = np.fmin.reduce(values, 1) == np.fmax.reduce(values, 1)
+        design.fill(panels, cells, values)
+
+    _for_each(fill, epochs.parts(np.arange(epochs.size)), execution, "Ranking")
+    has_gaps = (counts.rows < len(epochs.rows)) & (counts.rows > 0)
+    for flags, remark in (
+        (is_infinite, "have an infinite value, so they are NaN"),
+        ((counts.rows == 0) & ~is_infinite, "have only missing values, so they are NaN"),
+        (has_gaps, "have missing values, and use the rows that are left"),
+        (counts.is_constant, "are constant, so they carry no information"),
+    ):
+        if count := np.count_nonzero(flags):
+            first = layout.place_of(int(flags.argmax()))
+            notes.append(f"{count:,} cell(s) {remark}. The first is {first}.")
+    return panels, counts
+
+
+def estimate_cells(
+    epochs: Epochs,
+    design: Design,
+    panels: list[Panel],
+    counts: Counts,
+    method: Estimator,
+    exact: Exact,
+    execution: Execution,
+    notes: list[str],
+) -> Cells:
+    answers, workers = blank_answers(epochs.size), execution.workers
+    is_approximate, is_usable = (
+        np.zeros(epochs.size, np.bool_),
+        counts.rows >= method.needs.min_rows,
+    )
+    for name, value in (("value", 0.0), ("stderr", 0.0), ("n", counts.rows)):
+        np.copyto(answers[name], value, "unsafe", counts.is_constant & is_usable)
+    if few := np.count_nonzero(~is_usable & (counts.rows > 0)):
+        notes.append(f"{few:,} cell(s) have too few rows, so they are NaN.")
+
+    def still_open() -> Integers:
+        return np.flatnonzero(is_usable & (answers["n"] == 0))
+
+    def first_stage(cells: Integers) -> None:
+        answers[cells] = by_shortcut(method, *epochs.queries(cells), workers.within())
+
+    def in_full(cells: Integers) -> None:
+        answers[cells] = estimate(method, *epochs.queries(cells), workers.within(), unwatched)
+
+    def roughly(cells: Integers) -> None:
+        found = approximate(panels, targets, cells)
+        # `mutual_info` fits one effect for all groups, in which opposite ones cancel.
+        kept = found.differs | is_hurried
+        value = found.value
+        if design.is_between:
+            value = -np.log1p(design.between_share[cells] * np.expm1(-2 * value)) / 2
+        fields = {"value": value.clip(max=ceiling), "stderr": found.stderr, "n": counts.rows[cells]}
+        for name, values in fields.items():
+            answers[name][cells[kept]] = values[kept]
+        is_approximate[cells] = kept
+
+    if isinstance(method, Auto) and exact is not True:
+        is_pair = len(epochs.others.names) == 1 and epochs.others.groups is None
+        if is_pair:
+            _for_each(first_stage, epochs.parts(still_open()), execution, "Estimating")
+        cost = max(len(epochs.rows), _LEAST_ROWS) * (1 if is_pair else _COST_OF_CONDITION)
+        is_hurried = exact is False or len(still_open()) > max(_MOST_SLOW_ROWS // cost, 1)
+        if is_hurried or len(panels) > 1:
+            targets, ceiling = [panel.targets() for panel in panels], _entropy_of_target(epochs)
+            _for_each(roughly, epochs.parts(still_open()), execution, "Approximating")
+    step = _SLOW_CELLS_AT_ONCE if isinstance(method, Auto) else epochs.size
+    _for_each(in_full, epochs.parts(still_open(), step), execution, "Estimating")
+    if count := np.count_nonzero(is_approximate):
+        notes.append(
+            f"{count:,} cell(s) have a quick approximation, which is low for strong effects. "
+            "With exact=True they get the value of mutual_info. The p-values are the same."
+        )
+    notes += notes_on_pairs(answers, tuple(notes))
+    return Cells(answers, is_approximate)
+
+
+def _entropy_of_target(epochs: Epochs) -> float:
+    """Of its levels, which no value can exceed."""
+    others = epochs.others
+    codes = combine([others.codes[column].astype(np.int64) for column in epochs.target], others.n)
+    shares = np.bincount(codes) / others.n
+    return float(-shares @ np.log(shares))
+
+
+def _for_each(
+    job: Callable[[Integers], None], parts: list[Integers], execution: Execution, title: str
+) -> None:
+    with progress_bar(execution.progress, title, sum(map(len, parts))) as tick:
+        for part, _ in zip(parts, execution.workers.stream(job, parts), strict=True):
+            tick(len(part))

@@ -1,0 +1,144 @@
+"""A few functions of every cell of a map and of its target, once the condition is out of both.
+
+They are orthonormal, so one matrix product gives the correlations of all cells, for many
+rearrangements of the target at once.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special, stats
+
+from mutuality.arrays import Flags, Floats, Integers, Rows
+from mutuality.inference.functions import Functions, Tier
+from mutuality.inference.partialling import Condition
+from mutuality.kernels.bases import cosines
+
+Singles: TypeAlias = NDArray[np.float32]  # which halve the memory and the time of the products
+
+TIERS_OF_CELL = np.array([Tier.TREND, Tier.BEND, Tier.WAVES, Tier.WAVES])
+_FIRST_WAVE = 3  # half periods; the trend and the bend stand for one and two
+_MOST_MODIFIED = 24
+_NOTHING_LEFT = 1e-9  # of a variance
+_IMPUTATIONS = 10
+_LEAST_SHARE = 1e-4  # of the variance of a function of the target, on the rows that a cell has
+_MOST_LAGS, _ROWS_PER_LAG = 8, 10
+
+
+class Panel(NamedTuple):
+    """Rows that are compared with each other: those of one subject, or else all."""
+
+    cells: Singles  # (function, cell, row), with 0 at the gaps
+    present: Flags  # (cell, row)
+    target: Functions  # less the condition, but not yet orthonormal
+    condition: Condition
+
+    @classmethod
+    def empty(cls, size: int, target: Functions, condition: Condition) -> "Panel":
+        shape = size, condition.n
+        cells = np.empty((len(TIERS_OF_CELL), *shape), np.float32)
+        left = target._replace(values=condition.left_of(target.values))
+        return cls(cells, np.ones(shape, np.bool_), left, condition)
+
+    @property
+    def tiers(self) -> Integers:
+        """Of the functions that `targets` gives."""
+        count = min(len(self.condition.modifiers) * len(self.target.of(Tier.TREND)), _MOST_MODIFIED)
+        return np.append(self.target.tiers, np.full(count, Tier.MODIFIED))
+
+    def vary(self, cells: slice = slice(None)) -> Flags:
+        """Whether anything is left of each of these cells."""
+        return np.asarray(self.cells[0, cells].any(axis=1))
+
+    def targets(self, orders: Rows | None = None) -> Singles:
+        """As (function, resample, row), with its rows in these orders, or else as they are."""
+        values = self.target.values
+        moved = values[:, None] if orders is None else values.take(orders, axis=1)
+        return self.completed(moved)
+
+    def completed(self, moved: Floats) -> Singles:
+        """Rearranged functions are no longer free of the condition, so it is taken out again."""
+        trends = moved[self.target.tiers == Tier.TREND]
+        modified = [one * trend for one in self.condition.modifiers for trend in trends]
+        functions = np.array([*moved, *modified[:_MOST_MODIFIED]])
+        return orthonormal(_left_of(self.condition, functions)).astype(np.float32, order="C")
+
+    def shares(self, targets: Singles, cells: slice | Integers) -> Singles | None:
+        """Of each target function's variance, on each cell's own rows. None if those are all."""
+        if (present := self.present[cells]).all():
+            return None
+        flags, flat = present.astype(np.float32), targets.reshape(-1, self.condition.n)
+        shares = np.square(flat) @ flags.T - np.square(flat @ flags.T) / flags.sum(axis=1).clip(1)
+        return np.asarray(shares.clip(_LEAST_SHARE).reshape(*targets.shape[:2], -1))
+
+
+def normal_scores_of(values: Floats) -> Floats:
+    """Along the last axis. Ties share their middle rank, and gaps get 0."""
+    is_gap = np.isnan(values)
+    ranks = stats.rankdata(np.where(is_gap, np.inf, values), axis=-1) - 0.5
+    shares = ranks / (~is_gap).sum(axis=-1, keepdims=True).clip(1)
+    return np.asarray(special.ndtri(np.where(is_gap, 0.5, shares)))
+
+
+def shapes_of(scores: Floats, waves: int) -> list[Floats]:
+    """The trend, the bend and waves. A square for the bend would give a map heavy tails."""
+    ranks = special.ndtr(scores)
+    return [scores, np.abs(scores), *cosines(ranks, range(_FIRST_WAVE, _FIRST_WAVE + waves))]
+
+
+def functions_of_cells(scores: Floats, present: Flags, condition: Condition) -> Floats:
+    """As (function, cell, row): those of what the condition leaves of each cell's scores."""
+    left = _left_on(present, condition, scores[None])[0]
+    squares = np.square(left).sum(axis=1, keepdims=True)
+    is_spent = squares <= _NOTHING_LEFT * np.square(scores).sum(axis=1, keepdims=True)
+    left *= np.sqrt(present.sum(axis=1, keepdims=True) / np.where(is_spent, np.inf, squares))
+    shapes = shapes_of(left, TIERS_OF_CELL.tolist().count(Tier.WAVES))
+    return _left_on(present, condition, np.array(shapes))
+
+
+def innovations(functions: Floats) -> Floats:
+    """What its own earlier rows do not predict of each function. Those can be permuted."""
+    n = functions.shape[-1]
+    lags = range(min(_MOST_LAGS, math.ceil(n / _ROWS_PER_LAG)), -1, -1)
+    padded = np.pad(functions, ((0, 0), (0, 0), (lags[0], 0)))
+    lagged = np.array([padded[..., lags[0] - lag :][..., :n] for lag in lags])
+    found = orthonormal(lagged.reshape(len(lags), -1, n))[-1].reshape(functions.shape)
+    found[..., : lags[0]] = 0  # they have too short a past
+    return np.asarray((found - found.mean(axis=-1, keepdims=True)) * math.sqrt(n))
+
+
+def orthonormal(functions: Floats | Sequence[Floats]) -> Floats:
+    """Of (function, case, row): what each adds to those before it, at unit length, or else 0."""
+    found = np.array(functions)
+    for place in range(len(found)):
+        function = found[place]
+        if place:
+            along = np.einsum("fcr,cr->fc", found[:place], function)
+            function -= np.einsum("fc,fcr->cr", along, found[:place])
+        squares = np.einsum("cr,cr->c", function, function)
+        function /= np.sqrt(np.where(squares > _NOTHING_LEFT, squares, np.inf))[:, None]
+    return found
+
+
+def _left_of(condition: Condition, functions: Floats) -> Floats:
+    return condition.left_of(functions.reshape(-1, condition.n)).reshape(functions.shape)
+
+
+def _left_on(present: Flags, condition: Condition, functions: Floats) -> Floats:
+    """On each cell's own rows. Its gaps are filled with the fit, until they no longer move it."""
+    left = _left_of(condition, functions)
+    if len(gappy := np.flatnonzero(~present.all(axis=1))):
+        flags = present[gappy]
+        own = _centred_on(flags, functions[:, gappy])
+        for _ in range(_IMPUTATIONS if condition.given else 0):
+            own = _centred_on(flags, _left_of(condition, own))
+        left[:, gappy] = own
+    return left
+
+
+def _centred_on(flags: Flags, functions: Floats) -> Floats:
+    means = (functions * flags).sum(axis=-1) / flags.sum(axis=-1).clip(1)
+    return np.asarray((functions - means[..., None]) * flags)
