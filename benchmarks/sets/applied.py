@@ -1,8 +1,6 @@
-"""Hard families for the final figures. Whoever tunes the default should not read on.
+"""Hard families as scientists meet them. The default was tuned on them.
 
-They share no generator with the other sets. Each truth is exact, or within 0.005 nats by
-quadrature or Monte Carlo from the known density. Once a result here has guided a change, this is
-a tuning set, and the final figures need a new one.
+Each truth is exact, or within 0.005 nats by quadrature or Monte Carlo from the known density.
 """
 
 from functools import partial
@@ -11,51 +9,20 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from benchmarks.sets import Case
+from benchmarks.sets.truths import (
+    binned,
+    fixed,
+    listed,
+    midpoints,
+    of_correlations,
+    of_signal,
+    of_table,
+    paired,
+    zipf,
+)
 
 CASES = []
-
-
-def case(family, n, truth, is_embedding=False):
-    """Lists the generator below it. `truth` is a number, or computes one when it is needed."""
-
-    def register(draw):
-        compute = truth if callable(truth) else lambda: truth
-        CASES.append(Case(family, n, draw, compute, is_embedding))
-        return draw
-
-    return register
-
-
-def fixed(seed):
-    """For what belongs to the population, and so stays the same from draw to draw."""
-    return np.random.default_rng([2027, seed])
-
-
-def midpoints(count):
-    return (np.arange(count) + 0.5) / count
-
-
-def zipf(count, power):
-    weights = np.arange(1.0, count + 1) ** -power
-    return weights / weights.sum()
-
-
-def of_table(joint):
-    joint = joint / joint.sum()
-    return special.rel_entr(joint, np.outer(joint.sum(1), joint.sum(0))).sum()
-
-
-def binned(cdf):
-    """Each row's chances between the edges at which its `cdf` was taken, and beyond them."""
-    return np.diff(cdf, prepend=0, append=1).clip(0)
-
-
-def of_signal(means, spread, weights=1.0):
-    """What a value shares with its mean, if Gaussian noise is added. The bins are narrow."""
-    edges = np.arange(means.min() - 6 * spread, means.max() + 6 * spread, spread / 10)
-    chances = binned(special.ndtr((edges - means[:, None]) / spread))
-    return of_table(np.reshape(weights, (-1, 1)) * chances)
+case = partial(listed, CASES)
 
 
 def of_centres(centres, weights):
@@ -69,20 +36,10 @@ def of_centres(centres, weights):
     return np.mean(means)
 
 
-def of_correlations(rhos):
-    return -np.log1p(-np.square(rhos)).sum() / 2
-
-
 def of_covariance(covariance, split):
     blocks = covariance[:split, :split], covariance[split:, split:], covariance
     first, second, both = (np.linalg.slogdet(block)[1] for block in blocks)
     return (first + second - both) / 2
-
-
-def paired(rng, n, rhos):
-    """Two standard Gaussian sides, whose matching columns have the correlations `rhos`."""
-    first, other = rng.normal(size=(2, n, np.shape(rhos)[-1]))
-    return first, rhos * first + np.sqrt(1 - np.square(rhos)) * other
 
 
 def blended(z, seed):
