@@ -97,11 +97,11 @@ def test_subtotals_and_rows_commented_out_are_left_out(read, label, place, sep):
     ]
     found, notes = read(text_of(pd.concat([*parts, table]), sep=sep))
     assert_same(found, pd.concat([table, table]))
-    assert "Left out 3 subtotal(s) or row(s) commented out, the first on line 42" in notes
+    assert "3 row(s) of totals, statistics or data commented out, the first on line 42" in notes
     assert len(read(None, keep_rows=True)[0]) == 2 * N + 3
 
 
-@pytest.mark.parametrize("label", ["#s7", "% change", "total protein", "mean"])
+@pytest.mark.parametrize("label", ["#s7", "% change", "total protein", "mean age"])
 def test_a_mark_that_may_be_part_of_a_label_keeps_its_row_with_a_note(read, label):
     table = FRAME.assign(g=[label if row == 50 else f"p{row}" for row in range(N)])
     found, notes = read(text_of(table))
@@ -124,6 +124,91 @@ def test_a_summary_that_is_a_common_label_is_data(read, levels):
         assert_same(read(text_of(FRAME.assign(g=labels)))[0], FRAME.assign(g=labels))
 
 
+def with_summaries(table, name, sum_up, by=None):
+    """Each group of rows, and below it its summary."""
+    groups = [part for _, part in table.groupby(by)] if by else [table]
+    rows = (part[["x", "y"]].agg([sum_up]).round(3).assign(g=name) for part in groups)
+    return pd.concat([one for pair in zip(groups, rows, strict=True) for one in pair])
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["below", "above"])
+@pytest.mark.parametrize("sum_up", ["sum", "mean"])
+@pytest.mark.parametrize("name", ["Välisumma", "a", ""])
+@pytest.mark.parametrize("by", [None, "g"])
+def test_sums_and_means_are_known_by_their_numbers(read, by, name, sum_up, step):
+    table = FRAME.sort_values("g")
+    found, notes = read(text_of(with_summaries(table, name, sum_up, by)[::step]))
+    assert_same(found, table[::step])
+    assert f"Left out {3 if by else 1} row(s) of totals" in notes
+
+
+def test_subtotals_within_subtotals(read):
+    table = FRAME.sort_values("g").assign(part=np.arange(N) // 10)
+    parts = [
+        pd.concat(
+            [with_summaries(one, "Summe", "sum", "part"), with_summaries(one, "Σ", "sum")[-1:]]
+        )
+        for _, one in table.groupby("g")
+    ]
+    report = pd.concat([*parts, with_summaries(table, "Gesamt", "sum")[-1:]])
+    assert_same(read(text_of(report[["g", "x", "y"]]))[0], table[["g", "x", "y"]])
+
+
+def test_a_block_of_statistics_in_another_language(read):
+    block = FRAME[["x", "y"]].describe().round(3).assign(g=list("абвгдежз"))
+    assert_same(read(text_of(pd.concat([FRAME, block]), sep=";", decimal=","))[0])
+
+
+@pytest.mark.parametrize("n", [12, 30, 400])
+def test_rows_that_add_up_by_chance_are_data(read, n):
+    rng = np.random.default_rng(n)
+    for values in (
+        np.arange(n)[:, None] * [1, 1, 2],
+        rng.integers(1, 6, (n, 6)),
+        rng.poisson(0.3, (n, 2)),
+        rng.normal(size=(n // 3, 3)).round(3).repeat(3, axis=0)[:n],
+    ):
+        assert len(read(text_of(pd.DataFrame(values).add_prefix("v")))[0]) == len(values)
+
+
+def test_a_grade_named_average_is_data(read):
+    table = FRAME.assign(g=np.resize(["poor", "fair", "good", "best", "average"], N))
+    assert_same(read(text_of(table))[0], table)
+
+
+@pytest.mark.parametrize("gap", ["", "NA"])
+def test_a_row_with_only_its_name_keeps_its_step(read, gap):
+    table = FRAME.assign(g=[f"p{row}" for row in range(N)])
+    table.loc[50, ["x", "y"]] = np.nan
+    assert read(text_of(table, na_rep=gap))[0].g.tolist() == table.g.tolist()
+
+
+def test_units_inside_joined_files_are_left_out(read):
+    part = text_of(FRAME).replace("\n", "\n,mm,kg\n", 1)
+    assert_same(read(part * 2)[0], pd.concat([FRAME] * 2))
+
+
+def test_a_row_that_an_unquoted_comma_has_shifted_is_refused(read):
+    lines = text_of(FRAME[["g", "x"]]).splitlines()
+    lines.insert(50, "Smith, J,1.5")
+    with pytest.raises(ValueError, match="line 51 has 3 cells"):
+        read("\n".join(lines))
+
+
+@pytest.mark.parametrize("n_filled", [10, 110])
+def test_rows_may_omit_their_last_empty_cells(read, n_filled):
+    table = FRAME.assign(z=np.where(np.arange(N) < n_filled, NOISE, np.nan))
+    pd.testing.assert_frame_equal(read(text_of(table).replace(",\n", "\n"))[0], table)
+
+
+def test_more_details_above_the_table_than_rows_in_it(read):
+    assert_same(read("".join(f"key{i},{i}\n" for i in range(200)) + text_of(FRAME))[0])
+
+
+def test_the_last_opening_comment_may_be_the_header(read):
+    assert_same(read("# by me, in May, 2024\n# by you, too, later\n# " + text_of(FRAME))[0])
+
+
 def test_small_counts_that_add_up_by_chance_are_data(read):
     assert len(read("a,b\n" + "0,0\n" * 20 + "1,0\n0,1\n1,1\n")[0]) == 23
 
@@ -137,7 +222,7 @@ def test_a_known_label_keeps_a_row_without_numbers(read, row, place):
 
 
 @pytest.mark.parametrize("sep", SEPARATORS)
-@pytest.mark.parametrize("copies", [1, 10], ids=["short", "read in bulk"])
+@pytest.mark.parametrize("copies", [1, 10], ids=["short", "long"])
 def test_closing_remarks_of_any_width_are_left_out_but_a_ragged_row_is_refused(read, sep, copies):
     table = pd.concat([FRAME] * copies)
     found, notes = read(text_of(table, sep=sep) + "Source:|A|B|C|and|D\n".replace("|", sep))
@@ -147,7 +232,7 @@ def test_closing_remarks_of_any_width_are_left_out_but_a_ragged_row_is_refused(r
         read(text_of(table, sep=sep) + "a|1|2|3\n".replace("|", sep))
 
 
-@pytest.mark.parametrize("lines", [2, 2000], ids=["short", "beyond the bulk"])
+@pytest.mark.parametrize("lines", [2, 2000], ids=["short", "long"])
 def test_a_last_cell_over_several_lines_is_read_and_noted(read, lines):
     table = pd.concat([FRAME[["x", "y", "g"]]] * 10)
     table.iloc[-1, -1] = "\n".join(["a line"] * lines)
@@ -400,9 +485,8 @@ def test_variables_in_rows(read, tmp_path, name):
     assert_same(read(None, name, transpose=True, no_header=name == "bare.txt")[0], expected)
 
 
-def test_rows_without_names_are_asked_about(read):
-    with pytest.raises(ValueError, match="--no-header"):
-        read(text_of(NUMBERS.T, header=False), transpose=True)
+def test_rows_without_names_are_noted(read):
+    assert "--no-header" in read(text_of(NUMBERS.T, header=False), transpose=True)[1]
 
 
 SERIES = FRAME[["x", "y"]].assign(t=DAYS).drop(range(20, 100, 9))[::-1]  # newest first, with skips

@@ -14,14 +14,16 @@ import pyarrow.compute as pc
 
 from mutuality.cli.decoding import read_sheet, read_utf8, require_readable
 from mutuality.cli.endings import FORMATS, endings
+from mutuality.cli.fit import COLUMNS_TO_INSPECT, Fit
 from mutuality.cli.h5ad import open_h5ad
-from mutuality.cli.header import find_layout
-from mutuality.cli.misfits import read_body
+from mutuality.cli.header import find_header
+from mutuality.cli.rows import data_rows
 from mutuality.cli.spelling import Spelling, UsageError
-from mutuality.cli.splitting import Grid
+from mutuality.cli.splitting import split
 from mutuality.cli.table import Table, folded
 from mutuality.cli.turning import turned
 from mutuality.data.containers import split_columns
+from mutuality.data.numerals import decimal_mark
 
 # What pandas and R write over the row names, also after reading them back as a column.
 _OVER_ROW_NAMES = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
@@ -52,30 +54,32 @@ def open_table(request: Request) -> Table:
 
 def _open_text(request: Request) -> Table:
     spelling = request.spelling
-    content = read_utf8(request.path, spelling.encoding)
-    return _from_grid(Grid(content, spelling.separator, spelling.skip or 0), request)
+    return _from_text(read_utf8(request.path, spelling.encoding), spelling.separator, request)
 
 
 def _open_workbook(request: Request) -> Table:
     path, _, spelling, notes = request
-    return _from_grid(
-        Grid(read_sheet(path, spelling.sheet, notes), ",", spelling.skip or 0), request
-    )
+    return _from_text(read_sheet(path, spelling.sheet, notes), ",", request)
 
 
-def _from_grid(grid: Grid, request: Request) -> Table:
+def _from_text(content: bytes, separator: str | None, request: Request) -> Table:
     _, asked, spelling, notes = request
-    layout = find_layout(grid.rows(), set(map(folded, asked)), spelling, notes)
-    columns, lines = read_body(grid, layout, spelling.keeps_rows, notes)
-    header = layout.header or [""] * len(columns)
-    unnamed = itertools.takewhile(
-        lambda p: _OVER_ROW_NAMES.fullmatch(header[p]), range(len(header))
+    grid, sample = split(content, separator, spelling.skip or 0, notes)
+    typical = [] if spelling.is_transposed else sample  # whose columns have no types
+    fit = Fit(typical, len(grid.columns))
+    header, line = find_header(grid, fit, sample, set(map(folded, asked)), spelling, notes)
+    grid = grid.only(grid.lines >= line).with_width(len(header or grid.columns))
+    if len(grid.columns) != fit.width:
+        fit = Fit([row[: len(grid.columns)] for row in typical], len(grid.columns))
+    cells = (cell for row in sample for cell in row[:COLUMNS_TO_INSPECT])
+    decimal = spelling.decimal or decimal_mark(cells)
+    columns, lines, *_ = data_rows(
+        grid, fit, header or [], decimal or ".", spelling.keeps_rows, notes
     )
-    row_names = [p for p in unnamed if layout.header and _has_text(columns[p])]
-    places = range(len(columns))
-    return Table(
-        header, columns.__getitem__, lines, places, row_names, not layout.header, layout.decimal
-    )
+    places, names = range(len(columns)), header or [""] * len(columns)
+    unnamed = itertools.takewhile(lambda p: header and _OVER_ROW_NAMES.fullmatch(names[p]), places)
+    row_names = [place for place in unnamed if _has_text(columns[place])]
+    return Table(names, columns.__getitem__, lines, places, row_names, not header, decimal)
 
 
 def _open_parquet(request: Request) -> Table:

@@ -21,8 +21,8 @@ def turned(table: Table, has_header: bool, notes: list[str]) -> Table:
     cells = pa.concat_arrays([_as_text(table.load(other)) for other in order])
     names = [" ".join(name.split()) for name in cells[:height].to_pylist()]
     has_header &= not table.is_numbered
-    if has_header and all("." in name and is_number(name) for name in names):
-        raise ValueError("the first column holds no names for --transpose. Add --no-header")
+    if has_header and all(map(is_number, names)):
+        notes.append("The first column's numbers were taken for names. If not, add --no-header.")
     kept = np.arange(has_header, width)
     top = [] if table.is_numbered else [[table.header[order[index]] for index in kept]]
     header = [table.header[place]] * len(top) + names if has_header else [""] * (len(top) + height)

@@ -1,0 +1,118 @@
+"""Leaves out the rows below the header that are no data, with a note."""
+
+import itertools
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mutuality.cli.fit import COLUMNS_TO_INSPECT, LEAST_RECURRENCE, Fit
+from mutuality.cli.marks import MARK, marked
+from mutuality.cli.splitting import SIGN, Grid
+from mutuality.cli.summaries import summaries
+from mutuality.data.text import GAPS
+
+_EMPTY, _REMARKS = "empty row(s)", "row(s) of units or remarks"
+_TOTALS = "row(s) of totals, statistics or data commented out"
+_GAP = rf"({'|'.join(map(re.escape, GAPS))})?\s*$"
+_PLAIN = r"[-+]?\d[-+\d.,:/ eETZ]*$"  # a number or time that needs no closer look
+
+
+def data_rows(
+    grid: Grid, fit: Fit, header: list[str], mark: str, keeps: bool | None, notes: list[str]
+) -> Grid:
+    """`keeps` is True to keep every row, and False to leave out the doubtful ones too."""
+    is_kept, left_out = np.ones(len(grid.lines), np.bool_), dict[str, Any]()
+
+    def leave_out(kind: str, rows: Any) -> None:
+        left_out[kind] = np.union1d(left_out.get(kind, rows[:0]), rows[is_kept[rows]])
+        is_kept[rows] = False
+
+    # The first column shows which rows need a closer look.
+    every, is_ragged = np.arange(len(is_kept)), grid.is_ragged()
+    unsure = every[~grid.matching(0, _PLAIN, every)] if 0 in fit.measured else every
+    name = re.escape(header[0]) if header else ""
+    suspects = unsure[grid.matching(0, rf"({name})?\s*$|{MARK}", unsure)]
+    leave_out(_EMPTY, _equal_to([""] * fit.width, grid, suspects))
+    if header and fit.votes(header).fits < len(header):
+        leave_out("repeat(s) of the header", _equal_to(header, grid, suspects))
+    leave_out("comment(s)", _comments(grid, fit, suspects[is_kept[suspects]]))
+    leave_out(_REMARKS, _remarks(grid, fit, unsure, is_kept & ~is_ragged))
+    totals, doubtful = summaries(grid, fit, np.flatnonzero(is_kept), mark), suspects[:0]
+    leave_out(_TOTALS, totals)
+    for place in fit.leading:
+        rows = every if place else suspects
+        if len(rows := rows[grid.matching(place, MARK, rows)]):
+            sure, others = marked(grid, place, rows)
+            leave_out(_TOTALS, sure)
+            doubtful = np.union1d(doubtful, others)
+    leave_out(_REMARKS, _ragged(grid, fit, is_kept, is_ragged))
+    if keeps:
+        return grid
+    if keeps is False:
+        leave_out(_TOTALS, doubtful)
+    if not is_kept.any():
+        raise ValueError("too few rows: there are none below the header")
+
+    def note(verb: str, rows: Any, kind: str, advice: str) -> None:
+        if len(rows):
+            line = grid.lines[rows.min()]
+            notes.append(f"{verb} {len(rows):,} {kind}, the first on line {line}. To {advice}.")
+
+    empty, end = left_out[_EMPTY], len(is_kept) - is_kept[::-1].argmax()
+    left_out[_EMPTY] = empty[empty < end]  # blank space below the table needs no note
+    for kind, rows in left_out.items():
+        note("Left out", rows, kind, "keep them, use --keep-rows")
+    kind = "row(s) marked like a comment or a total"
+    note("Kept", doubtful[is_kept[doubtful]], kind, "leave them out, use --drop-rows")
+    return grid.only(is_kept)
+
+
+def _equal_to(cells: list[str], grid: Grid, rows: Any) -> Any:
+    for place, cell in enumerate(cells):
+        rows = rows[grid.matching(place, re.escape(cell) + r"\s*$", rows)]
+    return rows
+
+
+def _comments(grid: Grid, fit: Fit, suspects: Any) -> Any:
+    rows = suspects[grid.matching(0, SIGN, suspects)]
+    # Every row may start with a label like #ff0000, so those that plainly fit are passed over.
+    is_full = ~np.isin(grid.lines[rows], list(grid.odd)) & ~grid.matching(-1, "$", rows)
+    for place in fit.measured:
+        is_full &= grid.matching(place, _PLAIN, rows)
+    rows = rows[~is_full]
+    return rows[list(map(fit.is_comment, grid.rows(rows)))]
+
+
+def _remarks(grid: Grid, fit: Fit, unsure: Any, is_kept: Any) -> Any:
+    """Rows in which nothing fits. A word that recurs in its column, like n.d., keeps its row."""
+    rows, kept = unsure[is_kept[unsure]], np.flatnonzero(is_kept)
+    for place in fit.measured:
+        rows = rows[~grid.matching(place, _PLAIN, rows)]
+    has_words = np.zeros(len(rows), np.bool_)
+    for place in fit.measured:
+        has_words |= ~grid.matching(place, _GAP, rows)
+    # Inside the table, a lone label may be a step in time that has no values.
+    foot = sum(1 for _ in itertools.takewhile(fit.is_remark, grid.rows(kept[::-1])))
+    rows = np.union1d(rows[has_words], kept[len(kept) - foot :])
+    for column in grid.columns[: COLUMNS_TO_INSPECT * bool(len(rows))]:
+        cells = column.take(rows)
+        cells = pc.if_else(pc.match_substring_regex(cells, rf"^\s*({_GAP})"), None, cells)
+        counts = column.filter(pc.and_(pc.is_in(column, cells), is_kept)).value_counts()
+        common = counts.field(0).filter(pc.greater_equal(counts.field(1), LEAST_RECURRENCE))
+        if not len(rows := rows[~pc.is_in(cells, common).to_numpy()]):
+            break
+    return rows[list(map(fit.is_remark, grid.rows(rows)))]
+
+
+def _ragged(grid: Grid, fit: Fit, is_kept: Any, is_ragged: Any) -> Any:
+    """Rows whose cells cannot be matched to columns may only be remarks at either end."""
+    rows, others = np.flatnonzero(is_kept & is_ragged), np.flatnonzero(is_kept & ~is_ragged)
+    for index, cells in zip(rows, grid.rows(rows), strict=True):
+        if 0 < np.searchsorted(others, index) < len(others) or fit.is_data(cells):
+            raise ValueError(
+                f"line {grid.lines[index]} has {len(cells)} cells, but the table has {fit.width} "
+                "columns. Mend the line, or use --sep or --skip"
+            )
+    return rows
