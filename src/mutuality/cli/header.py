@@ -12,7 +12,7 @@ from mutuality.cli.splitting import COMMENT_SIGNS, Grid
 from mutuality.cli.table import folded
 from mutuality.data.numerals import is_number, number_either_way
 
-_MOST_ROWS_ABOVE, _DATA_ROWS_TO_INSPECT = 10_000, 10
+_MOST_ROWS_ABOVE, _DATA_CELLS_TO_INSPECT = 10_000, 500
 
 
 class Row(NamedTuple):
@@ -66,7 +66,7 @@ def _top_rows(grid: Grid, fit: Fit) -> list[Row]:
             rows.append(Row(line, cells))
             is_data = fit.is_data(cells) if fit.judged else not fit.is_comment(cells)
             n_data += is_data and len(cells) >= fit.width
-        if n_data == _DATA_ROWS_TO_INSPECT or len(rows) == _MOST_ROWS_ABOVE:
+        if n_data > 2 + _DATA_CELLS_TO_INSPECT // fit.width or len(rows) == _MOST_ROWS_ABOVE:
             break
     if not rows:
         raise ValueError("the file holds no table")
