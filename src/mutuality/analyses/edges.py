@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import InitVar, dataclass
+from dataclasses import InitVar, dataclass, replace
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -11,14 +11,22 @@ import numpy as np
 
 from mutuality.arrays import Integers
 from mutuality.data.batch import Batch
+from mutuality.data.dataset import Dataset
 from mutuality.data.tables import Table
 from mutuality.engine.answers import Answers, blank_answers, estimate
 from mutuality.engine.descriptions import Descriptions, describe, without_unordered
 from mutuality.engine.running import Execution, Task, stream
-from mutuality.estimators import Estimator
+from mutuality.estimators import Auto, Estimator
+from mutuality.inference.components import Outcome
+from mutuality.inference.expansions import are_discrete
 from mutuality.parallel import Workers
+from mutuality.progress import Tick
 from mutuality.results.store import Store
 from mutuality.settings import require_choice
+
+_MOST_ROWS = 2000  # of an estimate that fits models
+_ROWS_TOGETHER = 20
+_FAINT = 0.02  # nats
 
 
 @dataclass
@@ -27,6 +35,7 @@ class EdgeEstimates:
 
     table: Table
     queries: Sequence[Batch]  # one for each edge
+    tests: Sequence[Outcome]
     method: Estimator
     base: float
     threads: int | None
@@ -42,9 +51,24 @@ class EdgeEstimates:
     def first(self, count: int, client: object = None) -> Store:
         """With so many edges estimated."""
         if len(places := np.arange(self._done, count)):
-            self._store.put(places, self._run(partial(estimate, self.method), places, client))
+            self._store.put(places, self._estimate(places, client))
             self._done = count
         return self._store
+
+    def _estimate(self, places: Integers, client: object) -> Answers:
+        """An estimator that is named gets all rows, and has the last word."""
+        if not isinstance(self.method, Auto):
+            return self._run(partial(estimate, self.method), places, client)
+        dataset, answers = self.table.dataset, _from_tests([self.tests[u] for u in places])
+        # A faint link is lost in a model's noise, where the test had all rows and little noise.
+        # With groups the test may have been by resampling, which caps its evidence.
+        are_faint = (answers["value"] < _FAINT) & (dataset.groups is None)
+        are_slow = np.array([_is_slow(dataset, self.queries[place]) for place in places])
+        if len(lines := np.flatnonzero(~(are_faint & are_slow))):
+            found = self._run(partial(_on_a_sample, self.method), places[lines], client)
+            is_short = found["value"] + 2 * found["stderr"] < answers["value"][lines]
+            answers[lines[~is_short]] = found[~is_short]
+        return answers
 
     def _describe(self, places: Integers, with_trend: bool) -> Descriptions:
         found = self._run(partial(describe, self.method, with_trend), places)
@@ -58,6 +82,37 @@ class EdgeEstimates:
             execution = Execution(workers, client, self.progress)
             found = stream(task, self.table.dataset, parts, execution, "Estimating", len(parts))
             return np.concatenate([answers for _, answers in found])
+
+
+def _is_slow(dataset: Dataset, query: Batch) -> bool:
+    """Given numbers, the default fits models, which take seconds on many rows."""
+    return query.dimensions > 2 and not are_discrete(dataset, query.columns).all()
+
+
+def _on_a_sample(
+    method: Estimator, dataset: Dataset, query: Batch, workers: Workers, tick: Tick
+) -> Answers:
+    if query.lags is not None:
+        dataset = dataset.lagged(query.columns[0], query.lags[0], None)
+        query = Batch(np.arange(query.dimensions)[None], 1, 1)
+    rows = dataset.rows(dataset.complete_rows(query.columns[0].tolist()))
+    if len(rows) > _MOST_ROWS and _is_slow(dataset, query):
+        rng = np.random.default_rng(dataset.handling.seed)
+        rows = rng.permutation(rows)
+        if dataset.groups is not None:  # a few rows of a group stay together, to be compared
+            rows = rows[np.argsort(dataset.groups[rows], kind="stable")]
+            runs = rng.permutation(len(rows))[np.arange(len(rows)) // _ROWS_TOGETHER]
+            rows = rows[np.argsort(runs, kind="stable")]
+        query = replace(query, rows=dataset.flags(rows[:_MOST_ROWS]))
+    return estimate(method, dataset, query, workers, tick)
+
+
+def _from_tests(tests: Sequence[Outcome]) -> Answers:
+    """A test's evidence for each row is a lower bound of the information (Bahadur, 1967)."""
+    answers, (_, evidence, n) = blank_answers(len(tests)), np.transpose(tests)
+    answers["value"], answers["stderr"] = evidence / n, np.sqrt(2 * evidence) / n
+    answers["n"], answers["lower_bound"] = n, True
+    return answers
 
 
 def usable_columns(table: Table) -> list[int]:

@@ -11,7 +11,7 @@ import numpy as np
 from mutuality import limits
 from mutuality.analyses.edges import EdgeEstimates, columns_named, usable_columns
 from mutuality.analyses.pairs import tile_shape
-from mutuality.analyses.skeleton import Pair, Set, Skeleton
+from mutuality.analyses.skeleton import Pair, Query, Skeleton
 from mutuality.arrays import Integers
 from mutuality.data.angles import Period
 from mutuality.data.batch import Batch
@@ -23,7 +23,12 @@ from mutuality.engine.answers import Answers, blank_answers
 from mutuality.engine.running import Execution, parts_of, stream
 from mutuality.estimators import Auto, Estimator, resolve
 from mutuality.inference.components import Outcome
-from mutuality.inference.conditional import LEAST_ROWS, notes_on_rows, test_in_closed_form
+from mutuality.inference.conditional import (
+    LEAST_ROWS,
+    notes_on_rows,
+    rank_conditions,
+    test_in_closed_form,
+)
 from mutuality.inference.sequential import test_in_rounds
 from mutuality.inference.tails import test_by_moments
 from mutuality.parallel import Workers
@@ -32,7 +37,7 @@ from mutuality.results.grid import Grid
 from mutuality.results.networks import Edge, Network
 from mutuality.settings import listed, require_integer, require_number, require_share
 
-_LEAST_PART = 200  # queries, which repay preparing their columns
+_LEAST_PART, _LEAST_RANKED = 200, 2000  # queries, which repay preparing their columns
 _MANY_PAIRS = 2000  # from which a look at their moments repays a second test of those that pass
 _HEADROOM = 3  # resampling resolves p-values at least this much below the level
 
@@ -90,13 +95,15 @@ def network(
         read = _without_time(read)
         columns, acting = usable_columns(read), columns_named(read, sources)
         tests = _Tests(read, columns, acting, level, Execution(threads, client, progress))
-        skeleton = Skeleton(tests.dependent_pairs(), tests.count, level, acting)
-        skeleton.search(tests.given_sets, max_given)
-        skeleton.confirm(tests.resampled)
-    links = sorted(skeleton.links.items(), key=lambda item: -item[1].weakest.evidence)
+        skeleton = Skeleton(tests, level, acting)
+        skeleton.search(max_given)
+    links = sorted(skeleton.links.items(), key=lambda item: item[1].rank)
     ends = [pair if pair[0] in acting else pair[::-1] for pair, _ in links]
     queries = [Batch.of([x], [y], [*read.given, *link.given]) for (x, y), link in links]
-    estimates = EdgeEstimates(read, queries, method, base, workers, progress, client)
+    tests_of_links = [link.weakest for _, link in links]
+    estimates = EdgeEstimates(
+        read, queries, tests_of_links, method, base, workers, progress, client
+    )
     names = read.names
     return Network(
         base=float(base),
@@ -178,11 +185,9 @@ class _Tests:
         between = zip(traits, self._resampled([(pair, ()) for pair in traits]), strict=True)
         return dependent | {pair: one for pair, one in between if one.pvalue <= self.level}
 
-    def given_sets(self, queries: Sequence[tuple[Pair, Set]], title: str) -> list[Outcome]:
-        """The sets are of one size."""
-        if not queries:
-            return []
+    def given_sets(self, queries: Sequence[Query]) -> list[Outcome]:
         dataset, batch = self.table.dataset, self._batch(queries)
+        title = f"Given {len(queries[0][1])}"
         order = np.lexsort(batch.columns.T)  # so that those with one condition share its fit
         parts, answers = parts_of(dataset, batch[order], _LEAST_PART), blank_answers(len(batch))
         found = stream(test_in_closed_form, dataset, parts, self.execution, title, len(batch))
@@ -193,9 +198,15 @@ class _Tests:
             outcomes[place] = one
         return outcomes
 
-    def resampled(self, weakest: dict[Pair, Set]) -> dict[Pair, Outcome]:
+    def roughly(self, queries: Sequence[Query]) -> list[float]:
+        dataset, batch = self.table.dataset, self._batch(queries)
+        parts = parts_of(dataset, batch, _LEAST_RANKED)
+        found = stream(rank_conditions, dataset, parts, self.execution, "Ranking", len(batch))
+        return [left for _, own in found for left in np.nan_to_num(own["value"]).tolist()]
+
+    def confirmed(self, queries: Sequence[Query]) -> dict[Pair, Outcome]:
         """For those of the pairs whose rows are a series."""
-        queries = [query for query in weakest.items() if query[0] in self._series]
+        queries = [query for query in queries if query[0] in self._series]
         return dict(zip((pair for pair, _ in queries), self._resampled(queries), strict=True))
 
     def notes(self) -> Iterator[str]:
@@ -220,10 +231,10 @@ class _Tests:
                     rows, columns = grid.cells(places)
                     yield np.sort([acting[rows], across[columns]], axis=0)
 
-    def _batch(self, queries: Sequence[tuple[Pair, Set]]) -> Batch:
+    def _batch(self, queries: Sequence[Query]) -> Batch:
         return Batch(np.array([(*pair, *self.table.given, *own) for pair, own in queries]), 1, 1)
 
-    def _resampled(self, queries: Sequence[tuple[Pair, Set]]) -> list[Outcome]:
+    def _resampled(self, queries: Sequence[Query]) -> list[Outcome]:
         answers = blank_answers(len(queries))
         sizes = np.array([len(own) for _, own in queries], np.int64)
         for size in np.unique(sizes):
@@ -256,9 +267,9 @@ def _outcomes(answers: Answers) -> list[Outcome]:
 
 def _notes_on_rivals(skeleton: Skeleton, names: list[Any]) -> list[str]:
     cases = [
-        f"{names[x]} and {names[y]} (or {', '.join(str(names[one]) for one in link.rivals)})"
+        f"{names[x]} and {names[y]} (or {listed([str(names[u]) for u in sorted(link.rivals)])})"
         for (x, y), link in skeleton.links.items()
         if link.rivals
     ]
-    note = f"The data cannot tell which of two similar columns has the link: {listed(cases)}."
+    note = f"The data cannot tell which column has the link: {listed(cases)}."
     return [note] * bool(cases)

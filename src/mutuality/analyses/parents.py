@@ -90,12 +90,7 @@ class _Values:
         columns = np.arange(len(dataset.names))
         own = dataset if len(needed) in (0, dataset.n) else dataset.on_rows(columns, needed)
         self._columns = [Expansion.of(own, column) for column in columns.tolist()]
-        self._smooth = np.zeros((len(columns), _LOOKED_AT, own.n), np.float32)
-        for smooth, one in zip(self._smooth, self._columns, strict=True):
-            functions = one.smoothest(_LOOKED_AT)[:_LOOKED_AT] * (one.codes >= 0)
-            for place, function in enumerate(functions):  # orthonormal, by Gram and Schmidt
-                new = function - smooth[:place].T @ (smooth[:place] @ function)
-                smooth[place] = new / max(math.sqrt(new @ new), 1e-3)
+        self._smooth = np.array([one.orthonormal(_LOOKED_AT) for one in self._columns])
         self.tester = Tester(self._expand, max(self.n, 1), x_leads=True)
 
     def _expand(self, value: Value) -> Expansion:

@@ -94,6 +94,8 @@ def transfer_network(
     of_context = [(column, 0) for column in forms.context]
     queries = [batch_of([one._replace(given=one.given + of_context)]) for one, _ in links]
     pairs = [Roles(one.x[0][:1], one.y[0][:1], forms.given) for one, _ in links]
+    tests = [test for _, test in links]
+    estimates = EdgeEstimates(table, queries, tests, method, base, workers, progress, client)
     return Network(
         base=float(base),
         estimator=method.name,
@@ -102,7 +104,7 @@ def transfer_network(
         columns=[read.names[column] for column in read.features],
         is_directed=True,
         _edges=[forms.edge(*link) for link in links],
-        _estimates=EdgeEstimates(table, queries, method, base, workers, progress, client).first,
+        _estimates=estimates.first,
         _explained={},
     )
 

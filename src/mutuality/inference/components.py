@@ -7,7 +7,7 @@ from scipy import special
 
 from mutuality.arrays import Floats
 
-SMALLEST, _LOST = 1e-300, 1e-290  # of a tail; p-values this small may rest on one that was raised
+SMALLEST, LOST = 1e-300, 1e-290  # of a tail; p-values this small may rest on one that was raised
 _OVERLAP = 0.6  # of the correction for independent components, as they contain each other
 
 
@@ -24,7 +24,7 @@ def combined(statistics: Floats, freedoms: Floats, weights: Floats) -> tuple[Flo
     weights = weights * (freedoms > 0)
     pvalues = harmonic_mean(tail(statistics, freedoms).T, weights.T)
     pvalues = np.where(weights.any(axis=0), pvalues, np.nan)
-    if not (are_lost := pvalues < _LOST).any():
+    if not (are_lost := pvalues < LOST).any():
         return pvalues, -np.log(pvalues)
     return pvalues, np.where(are_lost, evidence(statistics, freedoms), -np.log(pvalues))
 

@@ -15,12 +15,15 @@ from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
 from mutuality.data.groups import NO_GROUP, is_constant_within
 from mutuality.engine.answers import Answers, blank_answers
+from mutuality.inference import additive
 from mutuality.inference.components import Outcome, combined
 from mutuality.inference.covariances import memory_factor, test_residuals
-from mutuality.inference.expansions import FEW_LEVELS, Expansion, most_functions
+from mutuality.inference.expansions import Expansion, are_discrete, most_functions
 from mutuality.inference.partialling import ROWS_PER_STRATUM, Condition, Residuals
 from mutuality.kernels.contingency import measure_tables
+from mutuality.kernels.tallies import combine
 from mutuality.lazy import cached_property
+from mutuality.models.cells import centred
 from mutuality.parallel import Workers
 from mutuality.progress import Tick
 
@@ -48,6 +51,7 @@ class Tester(Generic[Key]):
         self._n, self._groups, self._x_leads = n, groups, x_leads
         kept = max(_VALUES_KEPT // (n * most_functions(n) + 1), 2)
         self._expand = lru_cache(8 * kept)(expand)
+        self._smooth = lru_cache(8 * kept)(self._smooth_of)
         self._gaps = lru_cache(8 * kept)(self._gaps_of)
         self._conditions = lru_cache(kept)(self._condition)
         self._residuals = lru_cache(8 * kept)(self._residuals_of)
@@ -69,6 +73,11 @@ class Tester(Generic[Key]):
         pvalues, evidence, _ = _test_tables(codes, counts, is_label, np.arange(3)[None], widening)
         return Outcome(pvalues.item(), evidence.item(), len(rows))
 
+    def roughly_left(self, columns: list[Key], queries: Integers) -> Floats:
+        """About the evidence that tests would find. The queries have places among the columns."""
+        functions = np.array([self._smooth(one) for one in columns])
+        return self._n * additive.information_left(functions, queries)
+
     def left_of(
         self, y: Key, given: tuple[Key, ...]
     ) -> tuple[Integers, Condition, Residuals] | None:
@@ -76,6 +85,12 @@ class Tester(Generic[Key]):
         gappy = self._gappy(y, *given)
         rows, condition = self._conditions(given, gappy)
         return (rows, condition, self._residuals(y, given, gappy)) if condition else None
+
+    def _smooth_of(self, column: Key) -> Floats:
+        functions = self._expand(column).orthonormal(additive.FUNCTIONS)
+        if self._groups is None:
+            return functions
+        return centred(functions.astype(np.float64), combine([self._groups + 1], self._n))
 
     def _gappy(self, *columns: Key) -> frozenset[Key]:
         return frozenset(one for one in columns if self._gaps(one) is not None)
@@ -146,11 +161,25 @@ class TableTester:
             tick(1)
         return answers
 
+    def rough(self, batch: Batch, workers: Workers, tick: Tick) -> Answers:
+        """Only values, which rank the conditions of a pair. Its queries should come together."""
+        answers, is_table = blank_answers(len(batch)), self._are_tables(batch)
+        answers[is_table] = self(batch[np.flatnonzero(is_table)], workers, tick)  # these are quick
+        others = np.flatnonzero(~is_table)
+        starts = np.flatnonzero(np.diff(batch.columns[others, :2], axis=0).any(axis=1)) + 1
+        for own in filter(len, np.split(others, starts)):
+            workers.require_running()
+            columns, places = np.unique(batch.columns[own], return_inverse=True)
+            queries = places.reshape(len(own), -1)
+            answers["value"][own] = self._tester.roughly_left(columns.tolist(), queries)
+            tick(len(own))
+        return answers
+
     def _are_tables(self, batch: Batch) -> Flags:
         """Those whose strata are plainly large enough, and which so need no preparation."""
         dataset = self._dataset
         counts = dataset.level_counts[batch.columns].astype(np.float64)
-        is_discrete = (dataset.is_category[batch.columns] | (counts <= FEW_LEVELS)).all(axis=1)
+        is_discrete = are_discrete(dataset, batch.columns).all(axis=1)
         is_small = counts[:, 2:].prod(axis=1) * ROWS_PER_STRATUM <= dataset.n
         is_small &= counts.prod(axis=1) <= _MOST_CELLS
         return np.asarray(is_discrete & is_small & (dataset.groups is None))
@@ -185,6 +214,11 @@ def notes_on_rows(dataset: Dataset) -> list[str]:
 def test_in_closed_form(dataset: Dataset, batch: Batch, workers: Workers, tick: Tick) -> Answers:
     """As a task for the engine."""
     return TableTester(dataset)(batch, workers, tick)
+
+
+def rank_conditions(dataset: Dataset, batch: Batch, workers: Workers, tick: Tick) -> Answers:
+    """As a task for the engine."""
+    return TableTester(dataset).rough(batch, workers, tick)
 
 
 def _test_tables(

@@ -30,7 +30,8 @@ _SPENT = 1e-3  # a product with less variance has a factor of which nothing is l
 def test_residuals(x: Residuals, y: Residuals, condition: Condition, x_leads: bool) -> Outcome:
     """If `x_leads`, the rows are a series, and y is tested as a function of x alone."""
     n, lines = condition.n, _products(x.lines, y.lines)
-    if not len(lines) or condition.freedom_left <= 0:
+    freedom = min(x.freedom, y.freedom)
+    if not len(lines) or freedom <= 0:
         return Outcome(math.nan, math.nan, n)
     ways = [(x, y)] if x_leads else [(x, y), (y, x)]
     blocks = {
@@ -50,7 +51,7 @@ def test_residuals(x: Residuals, y: Residuals, condition: Condition, x_leads: bo
         least = np.maximum(least * memory_factor(x, y), _variances_of_runs(products))
     statistics, freedoms = _chi_squares(products, masks, least)
     of_bins = np.array([_in_bins(*way) for way in ways]).T
-    statistics = np.append(statistics * condition.freedom_left, of_bins[0])
+    statistics = np.append(statistics * freedom, of_bins[0])
     pvalue, evidence = combined(statistics, np.append(freedoms, of_bins[1]), weights)
     return Outcome(float(pvalue), float(evidence), n)
 

@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
-from mutuality.arrays import Floats, Integers
+from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.dataset import Dataset
 from mutuality.inference.functions import flags_of
 from mutuality.kernels.bases import cosines
@@ -16,8 +17,10 @@ from mutuality.kernels.scores import normal_quantiles
 
 FEW_LEVELS = 8  # up to which numbers are discrete, as labels are
 MOST_FLAGS = 12
+RIDGE, NOTHING_LEFT = 1e-10, 1e-9  # of a variance
 _ROWS_PER_BIN = 8
 _MOST_FUNCTIONS, _SHARE_OF_ONE = 200, 4  # of a condition; one in so many is for a single column
+SPARE_FUNCTIONS = 120  # from which a regression on few rows picks what it lacks
 _MOST_DEGREE = 9
 
 
@@ -42,7 +45,8 @@ class Expansion(NamedTuple):
             raw, scores = levels.values / np.abs(levels.values).max(), normal_quantiles(ranks)
             # Along the ranks alone, the tails would get too few waves.
             places = (ranks + (scores - scores[0]) / (scores[-1] - scores[0])) / 2
-            waves = range(2, min(most_functions(n) // _SHARE_OF_ONE, len(ranks)))
+            most = max(most_functions(n), SPARE_FUNCTIONS) // _SHARE_OF_ONE
+            waves = range(2, min(most, len(ranks)))
             functions = np.array([raw, scores, *cosines(places, waves)])
             bins = (counts.cumsum() - counts) // _ROWS_PER_BIN
         functions -= (functions @ counts / n)[:, None]
@@ -65,6 +69,32 @@ class Expansion(NamedTuple):
     def smoothest(self, count: int) -> Floats:
         """All flags of a label, or so many functions of a number's ranks."""
         return self.functions if self.is_label else self.functions[1 : 1 + count]
+
+    def orthonormal(self, count: int) -> Floats:
+        """So many of the smoothest functions, each of length 1, or 0 if there are too few.
+
+        They are 0 at gaps, and in single precision, which is enough for ranking.
+        """
+        own = self.smoothest(count)[:count] * (self.codes >= 0)
+        functions = np.zeros((count, len(self.codes)), np.float32)
+        functions[: len(own)] = orthonormal(own) / math.sqrt(len(self.codes))
+        return functions  # type: ignore[return-value]
+
+
+def orthonormal(functions: Floats) -> Floats:
+    """What each adds to those before it, with a variance of 1. One that adds nothing is near 0."""
+    factor = cholesky(functions @ functions.T / functions.shape[1], NOTHING_LEFT)
+    return np.asarray(lapack.dtrtri(factor)[0].T @ functions)
+
+
+def cholesky(products: Floats, ridge: float) -> Floats:
+    """The upper factor. The ridge, which is added in place, lets functions repeat each other."""
+    products.flat[:: len(products) + 1] += ridge + RIDGE * products.diagonal()
+    return np.asarray(lapack.dpotrf(products)[0])
+
+
+def are_discrete(dataset: Dataset, columns: Integers) -> Flags:
+    return np.asarray(dataset.is_category[columns] | (dataset.level_counts[columns] <= FEW_LEVELS))
 
 
 def most_functions(n: int) -> int:

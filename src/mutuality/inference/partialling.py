@@ -8,7 +8,17 @@ import numpy as np
 from scipy.linalg import lapack
 
 from mutuality.arrays import Floats, Integers
-from mutuality.inference.expansions import MOST_FLAGS, Expansion, basis_of, most_functions
+from mutuality.inference.expansions import (
+    MOST_FLAGS,
+    NOTHING_LEFT,
+    RIDGE,
+    SPARE_FUNCTIONS,
+    Expansion,
+    basis_of,
+    cholesky,
+    most_functions,
+    orthonormal,
+)
 from mutuality.kernels.tallies import combine
 from mutuality.lazy import cached_property
 from mutuality.models.cells import centred
@@ -17,9 +27,8 @@ ROWS_PER_STRATUM = 5
 _ROWS_PER_FUNCTION = 6
 _CURVES = 6  # functions of a number's ranks that a test looks at
 _MOST_BENDS, _ROWS_PER_BEND = 6, 30  # functions of a fit, by which it is fitted again
+_WORTH_ADDING = 7.0  # the F statistic of a spare function
 _MOST_MODIFIERS = 8
-_RIDGE = 1e-10  # of a variance, which lets functions repeat each other
-_NOTHING_LEFT = 1e-9  # of a variance
 _PREFERENCE = 0.9  # for normal scores, which no outlier can sway
 _SOFTNESS = 0.35  # of tanh, for residuals whose mean size is 1
 
@@ -31,6 +40,7 @@ class Residuals(NamedTuple):
     curves: Floats  # of waves of the number
     shapes: Floats  # of functions of the residual itself, the first of which is its size
     bins: Integers  # of each row
+    freedom: float = 0.0  # that the regression left, as a share of the rows
 
 
 class Condition:
@@ -55,13 +65,8 @@ class Condition:
         return not self._regressed
 
     @property
-    def freedom_left(self) -> float:
-        """As a share of the rows."""
-        return (self.freedom - self._bends) / self.n
-
-    @property
     def freedom(self) -> int:
-        """The degrees of it that `left_of` leaves."""
+        """The degrees of freedom that `left_of` leaves."""
         return self.n - self.depth - len(self._regression[0])
 
     @cached_property
@@ -80,27 +85,65 @@ class Condition:
     def residuals(self, column: Expansion) -> Residuals:
         bins, none = column.bins.take(column.codes), np.empty((0, self.n))
         if column.is_label or column.level_count == 2:
-            lines = _orthonormal(self.left_of(column.smoothest(1)))
-            return Residuals(lines[(lines**2).sum(axis=1) > self.n / 2], none, none, bins)
+            flags = column.smoothest(1)
+            left, freedom = self._refitted(self.left_of(flags), slice(None))
+            best = (left**2).sum(axis=1).argmin()
+            lines = orthonormal(self._unbent(left, flags[best] - left[best]))
+            return Residuals(lines[(lines**2).sum(axis=1) > self.n / 2], none, none, bins, freedom)
         functions = column.functions[: 1 + _CURVES]
         left = self.left_of(functions)
         # The values may add up where their normal scores do not, or the reverse.
         sizes = np.maximum(np.abs(functions[:2]).sum(axis=1), 1e-300)
         shares = np.abs(left[:2]).sum(axis=1) / sizes
         best = int(shares[0] > _PREFERENCE * shares[1])
-        if shares[best] ** 2 < _NOTHING_LEFT:
+        if shares[best] ** 2 < NOTHING_LEFT:
             return Residuals(none, none, none, bins)
-        if self._bends:
-            # A step or a saturation of a sum is a function of the fit, and of few other terms.
-            bends = _orthonormal(self.left_of(_bent(functions[best] - left[best], self._bends)))
-            left -= left @ bends.T @ bends / self.n
-        size = max(np.abs(left[best]).sum() / self.n, _NOTHING_LEFT)
+        left, freedom = self._refitted(left, slice(best, best + 1))
+        left = self._unbent(left, functions[best] - left[best])
+        size = max(np.abs(left[best]).sum() / self.n, NOTHING_LEFT)
         soft = np.tanh(left[best] * (_SOFTNESS / size))  # or a few outliers would hide a link
         square = soft * soft
         shapes = self.left_of(np.array([soft, np.abs(soft), soft * square, square * square]))
         left[1] = shapes[0]
-        curves = _orthonormal(left[1:])
-        return Residuals(curves[:1], curves[1:], _orthonormal(shapes)[1:], bins)
+        curves = orthonormal(left[1:])
+        return Residuals(curves[:1], curves[1:], orthonormal(shapes)[1:], bins, freedom)
+
+    def _unbent(self, left: Floats, fit: Floats) -> Floats:
+        """A step or a saturation of a sum is a function of the fit, and of few other terms."""
+        if not self._bends:
+            return left
+        bends = orthonormal(self.left_of(_bent(fit, self._bends)))
+        return np.asarray(left - left @ bends.T @ bends / self.n)
+
+    def _refitted(self, left: Floats, judged: slice) -> tuple[Floats, float]:
+        """Less the spare functions that the `judged` residuals follow, and the freedom left.
+
+        They are chosen one at a time, for this side alone, which leaves the test its level.
+        """
+        spare, freedom = self._spare, self.freedom - self._bends
+        while len(spare) and 3 * freedom > self.n:
+            spare_sizes, sizes = (
+                (one**2).sum(axis=1) + NOTHING_LEFT * self.n for one in (spare, left[judged])
+            )
+            shares = ((spare @ left[judged].T) ** 2 / sizes).max(axis=1) / spare_sizes
+            best = shares.argmax()
+            if shares[best] * freedom < _WORTH_ADDING * (1 - shares[best]):
+                break
+            added = spare[best] / np.linalg.norm(spare[best])
+            left, spare = (one - np.outer(one @ added, added) for one in (left, spare))
+            freedom -= 1
+        return left, freedom / self.n
+
+    @cached_property
+    def _spare(self) -> Floats:
+        """What a richer regression would add, if the rows are too few to take it whole."""
+        if not self._regressed or self._room >= most_functions(self.n):
+            return np.empty((0, self.n))
+        return self.left_of(basis_of(self.given, self._regressed, SPARE_FUNCTIONS))
+
+    @property
+    def _room(self) -> int:
+        return (self.n - self.depth) // _ROWS_PER_FUNCTION
 
     @property
     def _bends(self) -> int:
@@ -123,9 +166,9 @@ class Condition:
         """The functions, and the Cholesky factor of their products."""
         if not self._regressed:
             return np.empty((0, self.n)), np.empty((0, 0))
-        most = min(most_functions(self.n), (self.n - self.depth) // _ROWS_PER_FUNCTION)
+        most = min(most_functions(self.n), self._room)
         basis = self._centred(basis_of(self.given, self._regressed, most))
-        return basis, _cholesky(basis @ basis.T, _RIDGE * self.n)
+        return basis, cholesky(basis @ basis.T, RIDGE * self.n)
 
 
 def _precedence(column: Expansion) -> tuple[bool, int, float]:
@@ -141,14 +184,3 @@ def _bent(fit: Floats, count: int) -> Floats:
     for degree in range(1, count):
         bends[degree + 1] = 2 * bends[1] * bends[degree] - bends[degree - 1]
     return bends[1:]
-
-
-def _orthonormal(functions: Floats) -> Floats:
-    """What each adds to those before it. The ridge takes one that adds nothing close to 0."""
-    factor = _cholesky(functions @ functions.T / functions.shape[1], _NOTHING_LEFT)
-    return np.asarray(lapack.dtrtri(factor)[0].T @ functions)
-
-
-def _cholesky(products: Floats, ridge: float) -> Floats:
-    products.flat[:: len(products) + 1] += ridge + _RIDGE * products.diagonal()
-    return np.asarray(lapack.dpotrf(products)[0])
