@@ -74,6 +74,33 @@ def test_copies_and_functions_lose_no_link_and_invent_none(rng):
     assert "cannot tell" in net.notes[-1]
 
 
+def test_columns_that_nearly_fix_an_end_do_not_take_its_link(rng):
+    for _ in range(5):
+        x, u, v, w, e = rng.normal(size=(5, 500))
+        parts = {"x": x, "a": u, "b": x - u + v / 30, "y": x + e}
+        assert {pair for pair in pairs(mu.network(parts)) if "y" in pair} == {"xy"}
+        copies = {"x": x, "a": x + u / 50, "b": x + v / 50, "w": w, "y": np.abs(x) + w + e / 2}
+        assert len(pairs(mu.network(copies)) & {"xy", "ay", "by"}) == 1
+
+
+def test_the_set_that_explains_is_found_among_many_neighbours(rng):
+    causes, (u, v) = rng.normal(size=(8, 1500)), rng.normal(size=(2, 1500))
+    shared = causes[0] + causes[1] ** 2
+    table = dict(enumerate(causes)) | {"x": shared + causes[2:5].sum(axis=0) + u}
+    table["y"] = shared + causes[5:].sum(axis=0) + v
+    assert mu.network(table).explained_by("x", "y") == [0, 1]
+
+
+def test_long_tables_are_estimated_on_a_sample_and_faint_links_by_their_test(rng):
+    z, u, v, w = rng.normal(size=(4, 8000))
+    table = {"z": z, "a": z + u, "b": 2 * z + u + v, "c": z + u / 7 + w}
+    found = mu.network(table).to_long().set_index(["x", "y"])
+    strong, faint = found.loc["a", "b"], found.loc["a", "c"]
+    assert (strong.n, faint.n, faint.lower_bound) == (2000, 8000, True)
+    assert strong.value == pytest.approx(np.log(2) / 2, abs=3 * strong.stderr)
+    assert 0.002 < faint.value < np.log1p(1 / 49) / 2 + 2 * faint.stderr
+
+
 def test_a_column_of_gaps_explains_nothing(rng):
     a, u, v = rng.normal(size=(3, 3000))
     few = np.where(np.arange(3000) < 60, a + v / 5, np.nan)
@@ -139,6 +166,14 @@ def test_trends_walks_and_trials_make_no_parents(rng):
     response = 4 * np.exp(-((np.arange(40)[:, None] - [10, 14, 12]) ** 2) / 8)
     trials = [chain(rng, 40) + response + rng.normal(size=3) for _ in range(30)]
     assert set(mu.transfer_network(trials).edges) == CHAIN
+
+
+def test_shared_cycles_make_no_parents(rng):
+    turns = 2 * np.pi * np.arange(1200)[:, None]
+    cycles = 3 * np.sin(turns / 24 + [0, 1, 2]) + 2 * np.sin(turns / 9.3 + [2, 0, 1])
+    net = mu.transfer_network(chain(rng, 1200) + cycles)
+    assert set(net.edges) == CHAIN
+    assert "24, 9.3 steps" in net.notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,19 @@ def test_explained_pairs_pass_no_more_often_than_the_level(rng):
     assert found.min() > 1e-5
 
 
+@pytest.mark.parametrize(("n", "are_flags"), [(60, False), (120, False), (1000, True)])
+def test_an_intricate_condition_leaves_no_link(rng, n, are_flags):
+    found = []
+    for a, b, c, u, v in rng.normal(size=(25, 5, n)):
+        for shared, given in (
+            (a**2 + b**2 + c**2, (a, b, c)),
+            (np.sin([2 * a, 2 * b]).sum(0), (a, b)),
+        ):
+            sides = (shared - shared.mean()) / shared.std() + np.array([u, v]) / 2
+            found.append(pvalue(*(sides > 0 if are_flags else sides), *given, serial=False))
+    assert (np.array(found) <= 0.01).sum() <= 4
+
+
 @pytest.mark.parametrize(
     "link",
     [

@@ -12,12 +12,14 @@ from mutuality.analyses.embedding import LONGEST_HISTORY, SHARE_OF_TRIAL, Lagged
 from mutuality.analyses.parents import ParentSearch, Value
 from mutuality.data.angles import Period
 from mutuality.data.batch import Batch
-from mutuality.data.cycles import with_cycles_noted
+from mutuality.data.cycles import shared_periods, with_cycles_noted
+from mutuality.data.dataset import Dataset
+from mutuality.data.deriving import derived
 from mutuality.data.detrending import Detrender, Roles, Series
 from mutuality.data.handling import Duplicates, Rng, Serial, handling_of
 from mutuality.data.recording import read_timed_table
 from mutuality.data.tables import Table
-from mutuality.data.variables import Categorical, NanPolicy
+from mutuality.data.variables import Categorical, NanPolicy, Variable
 from mutuality.engine.running import Execution, stream
 from mutuality.estimators import Estimator, resolve
 from mutuality.inference.components import Outcome
@@ -93,7 +95,7 @@ def transfer_network(
     links, table = _links(forms, found, max_lag, level), forms.table
     of_context = [(column, 0) for column in forms.context]
     queries = [batch_of([one._replace(given=one.given + of_context)]) for one, _ in links]
-    pairs = [Roles(one.x[0][:1], one.y[0][:1], forms.given) for one, _ in links]
+    pairs = [Roles(one.x[0][:1], one.y[0][:1], forms.given + forms.context) for one, _ in links]
     tests = [test for _, test in links]
     estimates = EdgeEstimates(table, queries, tests, method, base, workers, progress, client)
     return Network(
@@ -116,7 +118,7 @@ class _Forms(NamedTuple):
     targets: Series
     sources: Series
     given: Series
-    context: Series  # the time or the trial, where a course has to be conditioned on
+    context: Series  # the time, the trial or the phase of a cycle, which every test is given
     changes: set[int]  # the second forms, of series that wander
 
     @classmethod
@@ -128,6 +130,9 @@ class _Forms(NamedTuple):
             with serial_blas:
                 new, context = detrender.all_alike(old)
         dataset, forms = detrender.dataset(), dict(zip(old, new, strict=True))
+        if detrends:
+            known, dataset = len(dataset.names), _with_cycles(dataset, [own[-1] for own in new])
+            context += tuple(range(known, len(dataset.names)))
         origins = np.zeros(len(dataset.names), np.int64)
         for column, own in forms.items():
             origins[list(own)] = column
@@ -145,6 +150,22 @@ class _Forms(NamedTuple):
         (source, lag), (target, _), names = query.x[0], query.y[0], self.table.names
         given = [f"{'Δ' * (c in self.changes)}{names[c]}[-{steps}]" for c, steps in query.given]
         return Edge(names[source], names[target], lag, test.pvalue, given)
+
+
+def _with_cycles(dataset: Dataset, columns: list[int]) -> Dataset:
+    """With a sine and a cosine for each shared cycle, which would link all series that have it."""
+    assert dataset.clock
+    # Trials may each start at another phase.
+    periods = shared_periods(dataset, columns) if dataset.clock.trial_count == 1 else []
+    waves = [
+        Variable("x", None, "the cycle", wave(math.tau * (dataset.times % period) / period), False)
+        for period in periods
+        for wave in (np.sin, np.cos)
+    ]
+    if not waves:
+        return dataset
+    lengths = listed([f"{period:g}" for period in periods])
+    return derived(dataset, waves, [f"Shared cycles of {lengths} steps were allowed for."])
 
 
 def _search(
@@ -183,7 +204,7 @@ def _links(
 ) -> list[tuple[Lagged, Outcome]]:
     """The clearest first, and only one for both forms of a source."""
     every = [
-        (Lagged([value], [(target, 0)], [one for one in parents if one != value]), test)
+        (Lagged([value], [(target, 0)], sorted(set(parents) - {value})), test)
         for target, parents in found.items()
         for value, test in parents.items()
         if value[0] not in (target, *forms.given)

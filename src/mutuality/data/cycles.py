@@ -1,7 +1,7 @@
 """Notices a cycle that two series share, such as the day or the year."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,27 +22,29 @@ _DAYS_IN_YEAR = 365.25
 
 def with_cycles_noted(dataset: Dataset, pairs: Sequence[Roles]) -> Dataset:
     """From the first column of each side, in the first trial. A condition may be the cycle."""
-    clock, length = dataset.clock, dataset.n
-    if clock:
-        length = int(clock.trials.searchsorted(clock.trials[0], "right"))
-    rows = slice(0, min(length, _MOST_STEPS))
-    steps = dataset.times[rows] - dataset.times[0]
-    if (clock and clock.uneven is not None) or not _LEAST_STEPS <= len(steps) > steps[-1] / 2:
-        return dataset
     firsts = {(min(u.x[0], u.y[0]), max(u.x[0], u.y[0])) for u in pairs if not u.given}
-    series = {c: _on_steps(dataset.codes[c, rows], steps) for pair in firsts for c in pair}
+    if not (series := _first_trial(dataset, {c for pair in firsts for c in pair})):
+        return dataset
     powers = {c: np.square(np.abs(np.fft.rfft(one))) for c, one in series.items()}
     sharing: dict[int, dict[int, None]] = {}
     for x, y in sorted(firsts):
-        if (series[x] != series[y]).any() and (
-            peak := _shared_peak(np.array([powers[x], powers[y]]))
-        ):
+        peak = next(_shared_peaks(np.array([powers[x], powers[y]])), None)
+        if peak and (series[x] != series[y]).any():
             sharing.setdefault(peak, {}).update({x: None, y: None})
     notes = [
         _note([dataset.names[c] for c in own], _period(np.array([series[c] for c in own]), peak))
         for peak, own in sharing.items()
     ]
     return replace(dataset, notes=(*dataset.notes, *notes)) if notes else dataset
+
+
+def shared_periods(dataset: Dataset, columns: Sequence[int]) -> list[float]:
+    """Of the cycles that two or more of the columns have, in the first trial."""
+    sharing: dict[int, list[Floats]] = {}
+    for one in _first_trial(dataset, columns).values():
+        for peak in _shared_peaks(np.square(np.abs(np.fft.rfft(one)))[None]):
+            sharing.setdefault(peak, []).append(one)
+    return [_period(np.array(own), peak) for peak, own in sorted(sharing.items()) if len(own) > 1]
 
 
 def counts_steps(values: Floats) -> bool:
@@ -59,6 +61,18 @@ def _note(names: list[str], period: float) -> str:
     )
 
 
+def _first_trial(dataset: Dataset, columns: Collection[int]) -> dict[int, Floats]:
+    """Each column at every step. There are none if the steps are few or uneven."""
+    clock, length = dataset.clock, dataset.n
+    if clock:
+        length = int(clock.trials.searchsorted(clock.trials[0], "right"))
+    rows = slice(0, min(length, _MOST_STEPS))
+    steps = dataset.times[rows] - dataset.times[0]
+    if (clock and clock.uneven is not None) or not _LEAST_STEPS <= len(steps) > steps[-1] / 2:
+        return {}
+    return {column: _on_steps(dataset.codes[column, rows], steps) for column in columns}
+
+
 def _on_steps(codes: Codes, steps: Integers) -> Floats:
     """Ranks around 0, which is also what a gap gets."""
     series, is_present = np.zeros(steps[-1] + 1), codes >= 0
@@ -67,8 +81,8 @@ def _on_steps(codes: Codes, steps: Integers) -> Floats:
     return series
 
 
-def _shared_peak(power: Floats) -> int | None:
-    """The frequency, in cycles over the series, at which both have a sharp peak of power."""
+def _shared_peaks(power: Floats) -> Iterator[int]:
+    """The frequencies, in cycles over the series, at which all have a sharp peak, highest first."""
     shares = (power / power.sum(axis=1, keepdims=True).clip(1e-300)).min(axis=0)
     shares[:_LEAST_CYCLES] = 0
     is_top = shares[1:-1] >= np.maximum(np.maximum(shares[:-2], shares[2:]), _NOTICEABLE)
@@ -79,8 +93,7 @@ def _shared_peak(power: Floats) -> int | None:
         if shares[peak] >= _NOTICEABLE and all(
             (power[:, peak] > _SHARP * side[:, (side.shape[1] - 1) // 2]).all() for side in sides
         ):
-            return int(peak)
-    return None
+            yield int(peak)
 
 
 def _period(series: Floats, peak: int) -> float:
