@@ -200,7 +200,7 @@ def test_too_many_dependent_pairs_are_refused(rng, monkeypatch):
 
 def test_the_picture_names_every_column_as_text(rng):
     table = chain(rng).set_axis(["$\\bad$", "y", "z"], axis=1).assign(w=rng.normal(size=600))
-    ax = mu.transfer_network(table, estimator="gaussian").plot(Figure().subplots())
+    ax = mu.transfer_network(table, level=0.001, estimator="gaussian").plot(Figure().subplots())
     ax.figure.savefig(io.BytesIO())
     assert {"$\\bad$", "y", "z", "1", "2"} <= {text.get_text() for text in ax.texts}
     assert ax.get_title() == "no edge: w"
