@@ -1,6 +1,6 @@
 """Maps over recordings, and synergy: false positives, power, values, speed and memory.
 
-python -m benchmarks.maps [level] [power] [values] [synergy] [speed] [picture]
+python -m benchmarks.maps [level] [power] [values] [synergy] [steps] [speed] [picture]
 """
 
 import doctest
@@ -294,6 +294,36 @@ def synergy():
     print_table(["4,000 rows, bent", "Measure", "Truth", "Bias", "Spread", "`stderr`"], rows)
 
 
+def coupled(rng, kind, strength):
+    """100 trials of 40 steps with a shared response. The link holds from step 20 to 27."""
+    bump, (source, shocks) = (
+        3 * np.exp(-((np.arange(40) - 15) ** 2) / 18),
+        rng.normal(size=(2, 100, 40)),
+    )
+    source = signal.lfilter([1], [1, -0.6], source)
+    driven = np.roll(source**2 if kind == "A U" else source, 1, axis=1)
+    shocks[:, 20:28] += strength * driven[:, 20:28]
+    target = signal.lfilter([1], [1, -0.6], shocks)
+    if kind == "A line, read backwards":
+        source, target = target, source
+    gains = np.exp(rng.normal(size=(100, 1)) / 3 * (kind == "Trials with their own gain"))
+    return list(gains * source + bump), list(gains * target + bump)
+
+
+def transfer_is_shown(kind, strength, seed):
+    sides = coupled(rng_for("steps", kind, seed), kind, strength)
+    keywords = {"estimator": "gaussian", "n_resamples": RESAMPLES, "workers": 1}  # for its speed
+    return (mu.transfer_entropy(*sides, by_time=True, test=True, **keywords).pvalues <= 0.05).any()
+
+
+def steps():
+    cases = [("No link", 0), ("Trials with their own gain", 0), ("A line, read backwards", 0.6)]
+    cases += [("A line", 0.2), ("A U", 0.2)]
+    jobs = {u: [partial(transfer_is_shown, *u, seed) for seed in range(200)] for u in cases}
+    rows = [[*case, f"{np.mean(own):.1%}"] for case, own in run_all(jobs).items()]
+    print_table(["Transfer entropy by time", "Strength", "Shown in 200 runs"], rows)
+
+
 def seconds(job):
     start = time.perf_counter()
     job()
@@ -351,6 +381,6 @@ def picture():
 
 if __name__ == "__main__":
     print_machine("frites", "mne")
-    for part in (level, power, values, synergy, speed, picture):
+    for part in (level, power, values, synergy, steps, speed, picture):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

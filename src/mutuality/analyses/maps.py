@@ -17,7 +17,7 @@ from mutuality.data.variables import Categorical, NanPolicy, Role
 from mutuality.engine.running import Execution
 from mutuality.estimators import Estimator, resolve
 from mutuality.inference.cellwise import Scorer
-from mutuality.inference.corrections import Correction, MapTest, level_for
+from mutuality.inference.corrections import THRESHOLD, Correction, MapTest, level_for
 from mutuality.inference.designs import Design
 from mutuality.inference.panels import Panel, Singles
 from mutuality.inference.resampling import require_resamples
@@ -39,7 +39,7 @@ def information_map(
     correction: Correction = "cluster",
     adjacency: Any = None,
     ordered: Any = None,
-    threshold: float = 0.05,
+    threshold: float = THRESHOLD,
     n_resamples: int = 999,
     estimator: str | Estimator = "auto",
     exact: Exact = "auto",
@@ -127,8 +127,13 @@ def information_map(
         if test:
             level = level_for(correction, threshold, layout.size)
             tested = _test(design, panels, level, int(n_resamples), execution)
-            are_live = np.any([panel.vary() for panel in panels], axis=0)
-            corrected = tested.corrected(correction, graph, are_live & (cells.answers["n"] > 0))
+            if graph is not None:
+                corrected = tested.by_clusters(graph)
+            elif correction == "max":
+                corrected = tested.by_maximum()
+            else:
+                vary = np.any([panel.vary() for panel in panels], axis=0)
+                corrected = tested.by_false_discoveries(vary & (cells.answers["n"] > 0))
     return InformationMap.of(layout, *cells, corrected, correction, base, method.name, notes)
 
 

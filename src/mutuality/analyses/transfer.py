@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from mutuality.analyses.embedding import (
     steadied,
 )
 from mutuality.analyses.pairs import matrix_of, require_matrix, smallest_pvalue
+from mutuality.analyses.resolved import by_step
 from mutuality.analyses.single import estimate_fields
 from mutuality.arrays import Integers
 from mutuality.data.angles import Period
@@ -40,12 +41,21 @@ from mutuality.inference.sequential import test_in_rounds
 from mutuality.parallel import Workers
 from mutuality.progress import unwatched
 from mutuality.results.grid import Grid
+from mutuality.results.maps import InformationMap
 from mutuality.results.series import Storage, TransferEntropy, TransferMatrix
 from mutuality.results.store import Store
 from mutuality.settings import require_auto_or_integer, require_integer, require_number
 
 
+@overload
 def transfer_entropy(
+    source: Any, target: Any, *, by_time: Literal[False] = ..., **keywords: Any
+) -> TransferEntropy: ...
+@overload
+def transfer_entropy(
+    source: Any, target: Any, *, by_time: Literal[True], **keywords: Any
+) -> InformationMap: ...
+def transfer_entropy(  # type: ignore[misc]  # the overloads do not repeat every keyword
     source: Any,
     target: Any,
     *,
@@ -59,6 +69,7 @@ def transfer_entropy(
     detrend: Serial = "auto",
     test: bool = False,
     n_resamples: int = 999,
+    by_time: bool = False,
     time: Any = None,
     groups: Any = None,
     estimator: str | Estimator = "auto",
@@ -69,7 +80,7 @@ def transfer_entropy(
     duplicates: Duplicates = "auto",
     rng: Rng = 0,
     workers: int | None = None,
-) -> TransferEntropy:
+) -> TransferEntropy | InformationMap:
     """Estimate what the past of `source` tells about the next `target`, beyond its own past.
 
     Args:
@@ -90,6 +101,8 @@ def transfer_entropy(
             "auto" does, unless both `estimator` and `theiler` are set, as to match another tool.
         test: Whether to add a p-value, by shifts or by shuffling trials. It allows for what "auto"
             tried.
+        by_time: Whether to give a map with a value for each step, from the trials at that step.
+            Its p-values are corrected by clusters.
         time: Each row's time, by default from a pandas index. Rows are sorted by it, and steps
             that it skips count as missing. With False, each row is one step.
         groups: Each row's trial, in place of a list of trials.
@@ -117,6 +130,8 @@ def transfer_entropy(
             with_cycles_noted(dataset, [roles]), method, Execution(threads), settings
         )
         (embedding,) = transfer.embeddings([roles])
+        if by_time:
+            return by_step(transfer, roles, embedding, base, n_resamples if test else 0)
         refined = _refined(transfer.dataset, transfer.query(roles, embedding), method, threads)
         fields = estimate_fields(information, *refined, method, threads, base, recording.dataset.n)
         pvalue = None

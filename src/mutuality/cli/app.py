@@ -24,6 +24,7 @@ from mutuality.cli.options import BAD_DATA, Shared, with_shared_options
 from mutuality.cli.output import say
 from mutuality.cli.series import lags, te
 from mutuality.cli.spelling import UsageError
+from mutuality.cli.synergy import synergy
 
 if TYPE_CHECKING:
     pass
@@ -155,6 +156,7 @@ def select(
 app.command()(with_shared_options(lags))
 app.command()(with_shared_options(te))
 app.command()(with_shared_options(network))
+app.command()(with_shared_options(synergy))
 
 
 @app.command()

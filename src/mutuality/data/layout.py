@@ -42,7 +42,8 @@ class Layout:
         return None if ticks is None else np.asarray(ticks)
 
     def label(self, axis: int) -> str:
-        return str(self.names[axis]) if self.container else f"axis {self.names[axis]}"
+        name = self.names[axis]
+        return f"axis {name}" if isinstance(name, int) else str(name)
 
     def place_of(self, cell: int) -> str:
         return str([int(index) for index in np.unravel_index(cell, self.shape)])

@@ -16,6 +16,8 @@ from mutuality.progress import progress_bar
 
 Correction: TypeAlias = Literal["cluster", "max", "fdr"]
 
+THRESHOLD = 0.05  # the uncorrected p-value from which a cell enters a cluster, by default
+
 _SAME = 1e-4  # scores that differ by less are tied, but were rounded differently
 _LEAST_MASS = 1.0  # of a cell at the threshold, in units of the score
 _VALUES_AT_ONCE, _MOST_AT_ONCE = 2_000_000, 64  # in a batch of resamples
@@ -38,20 +40,12 @@ class MapTest(NamedTuple):
     width: int  # the values that one resample takes
     execution: Execution
 
-    def corrected(
-        self, correction: Correction, graph: sparse.csr_array | None, are_tested: Flags
-    ) -> Corrected:
-        """A `graph` of neighbours is for clusters."""
-        if graph is not None:
-            return self._by_clusters(graph)
-        return self._by_maximum() if correction == "max" else self._by_false_discoveries(are_tested)
-
-    def _by_maximum(self) -> Corrected:
+    def by_maximum(self) -> Corrected:
         """Against the highest score of each resample (Westfall and Young, 1993)."""
         highest = np.concatenate(self._each(lambda scores: scores.max(axis=1)))
         return Corrected(self._among(highest, self.observed))
 
-    def _by_clusters(self, graph: sparse.csr_array) -> Corrected:
+    def by_clusters(self, graph: sparse.csr_array) -> Corrected:
         """Against the heaviest cluster of each resample (Maris and Oostenveld, 2007)."""
 
         def heaviest(scores: Singles) -> Floats:
@@ -66,7 +60,7 @@ class MapTest(NamedTuple):
         pvalues[cells] = self._among(np.concatenate(self._each(heaviest)), masses)[clusters]
         return Corrected(pvalues, ranks)
 
-    def _by_false_discoveries(self, are_tested: Flags) -> Corrected:
+    def by_false_discoveries(self, are_tested: Flags) -> Corrected:
         """Cells pool their resamples, as one cell's are too few for a small q-value."""
         observed = self.observed[are_tested]
         ascending, order = np.sort(observed), observed.argsort()
