@@ -231,3 +231,14 @@ def test_a_row_of_totals_is_left_out_unless_others_have_that_label(tmp_path, lab
     (path := tmp_path / "table.csv").write_text("\n".join(["name,a,b", *rows, "Total,780,320"]))
     result = CliRunner().invoke(app, ["mi", str(path), "-x", "a", "-y", "b", "--format", "json"])
     assert json.loads(result.stdout)["n"] == n
+
+
+def test_synergy_gives_either_measure():
+    def run(*arguments):
+        return CliRunner().invoke(app, ["synergy", str(PENGUINS), "--format", "json", *arguments])
+
+    three = json.loads(run("-x", "species", "-y", "sex", "-z", "body_mass_g").stdout)
+    assert three["value"] == mu.interaction_information(FRAME.species, FRAME.sex, FRAME.body_mass_g).value
+    whole = json.loads(run("--columns", "species,sex,body_mass_g").stdout)
+    assert whole["value"] == pytest.approx(-three["value"], abs=0.05)
+    assert run("-x", "sex").exit_code == 2

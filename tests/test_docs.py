@@ -58,6 +58,9 @@ def test_the_reference_has_every_public_name():
         "DEPENDENT_PAIRS",
         "GIVEN",
         "PARENT_LAG",
+        "MAP_CELLS",
+        "MAP_TARGETS",
+        "SYNERGY_COLUMNS",
     ],
 )
 def test_the_stated_limits_are_the_real_ones(name):

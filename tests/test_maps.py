@@ -65,6 +65,13 @@ def test_many_strong_cells_are_approximated_and_say_so(rng):
     assert found.stderr.mean() == pytest.approx(found.values.std(), rel=0.6)
 
 
+@pytest.mark.parametrize("rate", [0.2, 3])
+def test_unrelated_counts_are_approximated_near_zero(rng, rate):
+    counts, label = rng.poisson(rate, size=(200, 50)), np.arange(200) % 2 == 0
+    for more in ({"given": rng.random(200)}, {"groups": np.arange(200) // 2}):
+        assert abs(mu.information_map(counts, label, exact=False, **more).values.mean()) < 0.005
+
+
 @pytest.mark.parametrize("kind", ["spread", "U", "tuning", "parity", "eight labels"])
 def test_other_shapes_than_a_shift_are_found(rng, kind):
     data, number, other = rng.normal(size=(300, 30)), *rng.uniform(-2, 2, size=(2, 300))

@@ -9,6 +9,7 @@ ROWS = 500_000_000  # kernels keep twice a rank in 32 bits
 COLUMNS = 1_000_000  # of a table
 CELLS = 2_500_000_000  # of a matrix
 MAP_CELLS = 50_000_000
+MAP_TARGETS = 20  # columns, each of whose functions every cell meets in every resample
 SYNERGY_COLUMNS = 100  # each takes three estimates among all the others
 DIMENSIONS = 5_000  # of x, y and the condition together
 NEIGHBOURS = 1_000  # the time grows with its square from about here

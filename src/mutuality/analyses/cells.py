@@ -11,11 +11,13 @@ from mutuality.data.epochs import Epochs
 from mutuality.data.layout import Layout
 from mutuality.engine.answers import Answers, blank_answers, by_shortcut, estimate
 from mutuality.engine.running import Execution
-from mutuality.estimators import Auto, Estimator
+from mutuality.estimators import KSG, Auto, Estimator
 from mutuality.inference.approximation import approximate
 from mutuality.inference.designs import Design
 from mutuality.inference.panels import Panel
+from mutuality.kernels.shrinkage import trust_in
 from mutuality.kernels.tallies import combine
+from mutuality.models.moments import WEAK
 from mutuality.progress import progress_bar, unwatched
 
 Exact: TypeAlias = Literal["auto"] | bool
@@ -24,6 +26,7 @@ Exact: TypeAlias = Literal["auto"] | bool
 # least. A condition or groups make that several times more.
 _MOST_SLOW_ROWS, _LEAST_ROWS, _COST_OF_CONDITION = 100_000, 200, 3
 _SLOW_CELLS_AT_ONCE = 32
+_KSG_NOISE = 0.375  # its variance times the rows
 
 
 class Cells(NamedTuple):
@@ -78,11 +81,8 @@ def estimate_cells(
     execution: Execution,
     notes: list[str],
 ) -> Cells:
-    answers, workers = blank_answers(epochs.size), execution.workers
-    is_approximate, is_usable = (
-        np.zeros(epochs.size, np.bool_),
-        counts.rows >= method.needs.min_rows,
-    )
+    found = Cells(blank_answers(epochs.size), np.zeros(epochs.size, np.bool_))
+    answers, is_usable = found.answers, counts.rows >= method.needs.min_rows
     for name, value in (("value", 0.0), ("stderr", 0.0), ("n", counts.rows)):
         np.copyto(answers[name], value, "unsafe", counts.is_constant & is_usable)
     if few := np.count_nonzero(~is_usable & (counts.rows > 0)):
@@ -92,41 +92,65 @@ def estimate_cells(
         return np.flatnonzero(is_usable & (answers["n"] == 0))
 
     def first_stage(cells: Integers) -> None:
-        answers[cells] = by_shortcut(method, *epochs.queries(cells), workers.within())
+        answers[cells] = by_shortcut(method, *epochs.queries(cells), execution.workers.within())
 
     def in_full(cells: Integers) -> None:
-        answers[cells] = estimate(method, *epochs.queries(cells), workers.within(), unwatched)
-
-    def roughly(cells: Integers) -> None:
-        found = approximate(panels, targets, cells)
-        # `mutual_info` fits one effect for all groups, in which opposite ones cancel.
-        kept = found.differs | is_hurried
-        value = found.value
-        if design.is_between:
-            value = -np.log1p(design.between_share[cells] * np.expm1(-2 * value)) / 2
-        fields = {"value": value.clip(max=ceiling), "stderr": found.stderr, "n": counts.rows[cells]}
-        for name, values in fields.items():
-            answers[name][cells[kept]] = values[kept]
-        is_approximate[cells] = kept
+        answers[cells] = _estimates(method, epochs, cells, execution)
 
     if isinstance(method, Auto) and exact is not True:
-        is_pair = len(epochs.others.names) == 1 and epochs.others.groups is None
-        if is_pair:
+        if epochs.are_pairs:
             _for_each(first_stage, epochs.parts(still_open()), execution, "Estimating")
-        cost = max(len(epochs.rows), _LEAST_ROWS) * (1 if is_pair else _COST_OF_CONDITION)
+        cost = max(len(epochs.rows), _LEAST_ROWS) * (1 if epochs.are_pairs else _COST_OF_CONDITION)
         is_hurried = exact is False or len(still_open()) > max(_MOST_SLOW_ROWS // cost, 1)
         if is_hurried or len(panels) > 1:
-            targets, ceiling = [panel.targets() for panel in panels], _entropy_of_target(epochs)
-            _for_each(roughly, epochs.parts(still_open()), execution, "Approximating")
+            job = _approximator(epochs, design, panels, counts, found, is_hurried, execution)
+            _for_each(job, epochs.parts(still_open()), execution, "Approximating")
     step = _SLOW_CELLS_AT_ONCE if isinstance(method, Auto) else epochs.size
     _for_each(in_full, epochs.parts(still_open(), step), execution, "Estimating")
-    if count := np.count_nonzero(is_approximate):
+    if count := np.count_nonzero(found.is_approximate):
         notes.append(
-            f"{count:,} cell(s) have a quick approximation, which is low for strong effects. "
+            f"{count:,} cell(s) have a quick approximation, which can be low for strong effects. "
             "With exact=True they get the value of mutual_info. The p-values are the same."
         )
     notes += notes_on_pairs(answers, tuple(notes))
-    return Cells(answers, is_approximate)
+    return found
+
+
+def _estimates(method: Estimator, epochs: Epochs, cells: Integers, execution: Execution) -> Answers:
+    return estimate(method, *epochs.queries(cells), execution.workers.within(), unwatched)
+
+
+def _approximator(
+    epochs: Epochs,
+    design: Design,
+    panels: list[Panel],
+    counts: Counts,
+    found: Cells,
+    takes_all: bool,
+    execution: Execution,
+) -> Callable[[Integers], None]:
+    """It always takes the cells whose subjects differ, as `mutual_info` fits one effect for all."""
+    targets, ceiling = [panel.targets() for panel in panels], _entropy_of_target(epochs)
+
+    def job(cells: Integers) -> None:
+        value, stderr, differs = approximate(panels, targets, cells)
+        if design.is_between:  # from what a group's mean tells to what one of its rows does
+            share, of_means = design.between_share[cells], value
+            value = -np.log1p(share * np.expm1(-2 * of_means)) / 2
+            stderr = stderr * share * np.exp(2 * (value - of_means))
+        if epochs.are_pairs and not design.is_series and (is_strong := value > WEAK).any():
+            # Neighbours are quick for pairs, and see what the regression misses of a tight curve.
+            seen = _estimates(KSG(), epochs, cells[is_strong], execution)
+            gaps = np.fmax(seen["value"] - value[is_strong], 0)
+            noises = np.sqrt(_KSG_NOISE / counts.rows[cells[is_strong]])
+            value[is_strong] += gaps * list(map(trust_in, gaps, noises))
+        kept = differs | takes_all
+        fields = {"value": value.clip(max=ceiling), "stderr": stderr, "n": counts.rows[cells]}
+        for name, values in fields.items():
+            found.answers[name][cells[kept]] = values[kept]
+        found.is_approximate[cells] = kept
+
+    return job
 
 
 def _entropy_of_target(epochs: Epochs) -> float:

@@ -49,6 +49,11 @@ class Epochs:
         return list(range(self.target_size, len(self.others.names)))
 
     @property
+    def are_pairs(self) -> bool:
+        """Whether each cell meets one column, with no condition and no groups."""
+        return len(self.others.names) == 1 and self.others.groups is None
+
+    @property
     def sample(self) -> Integers:
         """Some cells from all over the map."""
         return np.unique(np.linspace(0, self.size - 1, _SAMPLE).astype(np.int64))
@@ -108,6 +113,7 @@ def read_epochs(
             "observations. Name that with axis="
         )
     others, query = read_query(arguments, handling, workers, time=False)
+    limits.require_at_most(limits.MAP_TARGETS, query.y_size, "columns", "the target")
     notes += others.notes
     complete = others.complete_rows(query.columns[0].tolist())
     if gaps := others.n - others.count(complete):

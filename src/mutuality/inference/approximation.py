@@ -70,7 +70,9 @@ def _terms(panel: Panel, targets: Singles, cells: Integers) -> _Terms:
     residuals = (x - products / scale @ y) * present
     shapes = orthonormal(functions_of_cells(residuals, present, panel.condition))[1:]
     smooth = tiers[0] | tiers[1]
-    of_shapes = ((shapes @ y.T) ** 2 / scale)[..., smooth].sum(axis=2)
+    # A cell's own shapes repeat a strong shift. Its residual's show the fit, if it has few levels.
+    each = np.array([panel.cells[1:, cells], shapes])
+    of_shapes = ((each @ y.T) ** 2 / scale)[..., smooth].sum(axis=3).min(axis=0)
     gains = np.vstack([of_mean, _gain(of_shapes, np.array(sum(counts[:2])), left - 1)])
     freedoms = np.array(counts + [sum(counts[:2])] * len(shapes))[:, None] * (left > 0)
     return _Terms(gains, freedoms, left)
@@ -105,11 +107,11 @@ def _pooled(
         np.sqrt([panel.condition.freedom for panel in panels]),
         len(panels[0].target.tiers),
     )
-    x = np.hstack([p.cells[0, cells] * root for p, root in zip(panels, roots, strict=True)])
+    x = np.dstack([p.cells[:, cells] * root for p, root in zip(panels, roots, strict=True)])
     y = np.hstack([own[:count, 0] * root for own, root in zip(targets, roots, strict=True)])
     present = np.hstack([panel.present[cells] for panel in panels])
     whole = Panel(
-        orthonormal(x[None]).astype(np.float32),
+        orthonormal(x).astype(np.float32),
         present,
         panels[0].target._replace(values=y),
         condition,

@@ -15,7 +15,7 @@ from mutuality.parallel import Workers
 # By the tiers of the cell and of the target. The first keeps it close to a test of correlation.
 _WEIGHTS = {
     (Tier.TREND, Tier.TREND): 0.66,  # a shift in the mean
-    (Tier.BEND, Tier.TREND): 0.12,  # a change of spread
+    (Tier.BEND, Tier.TREND): 0.25,  # a change of spread
     (Tier.TREND, Tier.BEND): 0.10,  # a U
     (Tier.TREND, Tier.WAVES): 0.05,  # a tuning curve
     (Tier.TREND, Tier.MODIFIED): 0.10,  # an effect that depends on the condition

@@ -21,6 +21,7 @@ Singles: TypeAlias = NDArray[np.float32]  # which halve the memory and the time 
 
 TIERS_OF_CELL = np.array([Tier.TREND, Tier.BEND, Tier.WAVES, Tier.WAVES])
 _FIRST_WAVE = 3  # half periods; the trend and the bend stand for one and two
+_ROUNDING = 2.0  # the score up to which the bend is about a square
 _MOST_MODIFIED = 24
 _NOTHING_LEFT = 1e-9  # of a variance
 _IMPUTATIONS = 10
@@ -33,15 +34,15 @@ class Panel(NamedTuple):
 
     cells: Singles  # (function, cell, row), with 0 at the gaps
     present: Flags  # (cell, row)
-    target: Functions  # less the condition, but not yet orthonormal
+    target: Functions  # less the condition, and orthonormal
     condition: Condition
 
     @classmethod
     def empty(cls, size: int, target: Functions, condition: Condition) -> "Panel":
         shape = size, condition.n
         cells = np.empty((len(TIERS_OF_CELL), *shape), np.float32)
-        left = target._replace(values=condition.left_of(target.values))
-        return cls(cells, np.ones(shape, np.bool_), left, condition)
+        left = orthonormal(condition.left_of(target.values)[:, None])[:, 0]
+        return cls(cells, np.ones(shape, np.bool_), target._replace(values=left), condition)
 
     @property
     def tiers(self) -> Integers:
@@ -56,11 +57,10 @@ class Panel(NamedTuple):
     def targets(self, orders: Rows | None = None) -> Singles:
         """As (function, resample, row), with its rows in these orders, or else as they are."""
         values = self.target.values
+        if orders is not None and not self.condition.given:
+            return values.take(orders, axis=1).astype(np.float32)
+        # Rearranged functions are no longer free of the condition, so it is taken out again.
         moved = values[:, None] if orders is None else values.take(orders, axis=1)
-        return self.completed(moved)
-
-    def completed(self, moved: Floats) -> Singles:
-        """Rearranged functions are no longer free of the condition, so it is taken out again."""
         trends = moved[self.target.tiers == Tier.TREND]
         modified = [one * trend for one in self.condition.modifiers for trend in trends]
         functions = np.array([*moved, *modified[:_MOST_MODIFIED]])
@@ -84,9 +84,9 @@ def normal_scores_of(values: Floats) -> Floats:
 
 
 def shapes_of(scores: Floats, waves: int) -> list[Floats]:
-    """The trend, the bend and waves. A square for the bend would give a map heavy tails."""
-    ranks = special.ndtr(scores)
-    return [scores, np.abs(scores), *cosines(ranks, range(_FIRST_WAVE, _FIRST_WAVE + waves))]
+    """The trend, the bend and waves. The bend is a hyperbola, as a square has heavy tails."""
+    ranks, bend = special.ndtr(scores), np.sqrt(_ROUNDING**2 + scores**2)
+    return [scores, bend, *cosines(ranks, range(_FIRST_WAVE, _FIRST_WAVE + waves))]
 
 
 def functions_of_cells(scores: Floats, present: Flags, condition: Condition) -> Floats:

@@ -91,16 +91,18 @@ class InformationMap:
 
     def __repr__(self) -> str:
         values, shape = np.ravel(self.values), " by ".join(map(str, self._layout.shape)) or "1"
-        text = f"A map of {shape} cells (n = {np.max(np.asarray(self.n)):,}, {self.estimator})"
-        if not np.isnan(values).all():
-            peak = int(np.nanargmax(values))
-            text += f"\nhighest: {values[peak]:z.3f} {self.unit} at {self._layout.place_of(peak)}"
+        lines = [f"A map of {shape} cells (n = {np.max(np.asarray(self.n)):,}, {self.estimator})"]
+        chosen = ~np.isnan(values)
         if self.pvalues is not None:
-            is_found = np.ravel(self.pvalues) <= SIGNIFICANT
-            text += f"\np ≤ {SIGNIFICANT} ({self.correction}): {is_found.sum():,} cell(s)"
-            if self.clusters is not None:
-                text += f" in {len(np.unique(np.ravel(self.clusters)[is_found])):,} cluster(s)"
-        return text
+            chosen = np.ravel(self.pvalues) <= SIGNIFICANT
+            lines.append(f"p ≤ {SIGNIFICANT} ({self.correction}): {chosen.sum():,} cell(s)")
+            if self.clusters is not None and chosen.any():
+                lines[-1] += f" in {len(np.unique(np.ravel(self.clusters)[chosen])):,} cluster(s)"
+        if chosen.any():
+            peak = int(np.where(chosen, values, -np.inf).argmax())
+            place = self._layout.place_of(peak)
+            lines.append(f"highest of them: {values[peak]:z.3f} {self.unit} at {place}")
+        return "\n".join(lines)
 
     def plot(
         self,
