@@ -1,7 +1,7 @@
 # Each target builds the virtual environment that it needs, under .venv/.
 PYTHON ?= python3
 
-.PHONY: example test lint docs bounds oldest speed scaling interfaces honesty papers accuracy significance coupling structure direct_links
+.PHONY: example test lint docs bounds oldest speed scaling interfaces honesty papers accuracy significance coupling structure direct_links maps
 
 example: .venv/run/ready
 	.venv/run/bin/mutuality rank examples/penguins.csv --target sex --test
@@ -29,7 +29,7 @@ oldest:
 		$$(sed -n '/^dependencies/,/^sklearn/s/.*"\(.*\)>=\([0-9.]*\).*".*/\1==\2/p' pyproject.toml)
 	.venv/oldest/bin/pytest -q -n 2 tests -W ignore::DeprecationWarning
 
-scaling interfaces honesty direct_links: .venv/benchmarks/ready
+scaling interfaces honesty direct_links maps: .venv/benchmarks/ready
 	.venv/benchmarks/bin/python -m benchmarks.$@
 
 speed: .venv/benchmarks/ready build/beyond-normal/ready

@@ -42,6 +42,8 @@ nav:
       - single-cells.md
       - time-series.md
       - networks.md
+      - maps.md
+      - synergy.md
       - results.md
       - estimators.md
       - input.md

@@ -331,38 +331,35 @@ def seconds(job):
 
 
 def speed():
-    """Each runs with one worker and with all, and its quicker time counts."""
+    """A peer's time is that of its permutations, which no effect changes, so it is taken once."""
     rng, adjacency = rng_for("speed of maps"), chain(64) + sparse.eye_array(64, k=8)
     adjacency, label = adjacency + adjacency.T, coin(rng, 200)
-    for warm in (our_map, by_frites, by_mne):
-        warm(noise(rng, 200), label)
-    mu.information_map(noise(rng, 200)[:, :1] + each(label), label)
-    rows = []
-    effects = {
-        "No effect": (0, 0),
-        "A shift of 0.5 in 3% of cells": (0.5, 10),
-        "A shift of 2 in all": (2, 64),
+    ours = partial(mu.information_map, target=label, test=True, adjacency=adjacency, progress=False)
+    maps = {
+        "No effect": noise(rng, 200, shape=(64, 500)),
+        "A shift of 0.5 in 3% of the cells": (weak := noise(rng, 200, shape=(64, 500))),
+        "A shift of 2 in all": noise(rng, 200, shape=(64, 500)) + 2 * each(label),
     }
-    for name, (size, channels) in effects.items():
-        epochs = noise(rng, 200, shape=(64, 500))
-        epochs[label, :channels, slice(None) if channels == 64 else slice(100, 200)] += size
-        ours = partial(
-            mu.information_map, epochs, label, test=True, adjacency=adjacency, progress=False
-        )
-        peers = (
-            partial(by_frites, epochs, label, None, 999),
-            partial(by_mne, epochs, label, adjacency, 999),
-        )
-        own, theirs = seconds(ours), [min(seconds(partial(u, n)) for n in (1, -1)) for u in peers]
+    weak[label, :10, 100:200] += 0.5
+    peers = []
+    for peer, links in ((by_frites, None), (by_mne, adjacency)):
+        times = []
+        for jobs in (1, -1):
+            peer(weak[:, :, :20], label, links, 9, jobs)
+            times.append(seconds(partial(peer, weak, label, links, 999, jobs)))
+        peers.append(min(times))
+    rows = []
+    for name, epochs in maps.items():
+        ours(epochs)
         tracemalloc.start()
-        ours()
+        ours(epochs)
         peak = tracemalloc.get_traced_memory()[1] / epochs.nbytes
         tracemalloc.stop()
+        own = seconds(partial(ours, epochs))
         rows.append(
-            [name, *map(duration, (own, *theirs)), ratio(min(theirs) / own, 1), f"{peak:.1f}×"]
+            [name, *map(duration, (own, *peers)), ratio(min(peers) / own, 1), f"{peak:.1f}×"]
         )
-        print(rows[-1], file=sys.stderr)
-    header = ["mutuality", "frites", "MNE", "Ratio (target)", "Peak memory over the input"]
+    header = ["mutuality", "frites", "MNE", "Over the faster (target)", "Memory over the input"]
     print_table(["200 by 64 by 500, 999 permutations", *header], rows)
 
 

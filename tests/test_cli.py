@@ -238,7 +238,10 @@ def test_synergy_gives_either_measure():
         return CliRunner().invoke(app, ["synergy", str(PENGUINS), "--format", "json", *arguments])
 
     three = json.loads(run("-x", "species", "-y", "sex", "-z", "body_mass_g").stdout)
-    assert three["value"] == mu.interaction_information(FRAME.species, FRAME.sex, FRAME.body_mass_g).value
+    assert (
+        three["value"]
+        == mu.interaction_information(FRAME.species, FRAME.sex, FRAME.body_mass_g).value
+    )
     whole = json.loads(run("--columns", "species,sex,body_mass_g").stdout)
     assert whole["value"] == pytest.approx(-three["value"], abs=0.05)
     assert run("-x", "sex").exit_code == 2

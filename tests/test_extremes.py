@@ -112,6 +112,11 @@ CALLS = {
             x, y, groups=np.arange(len(y)) // 7, test=True, n_resamples=5, exact=False
         )
     ),
+    "by time": lambda x, y, z, e: mapped(
+        mu.transfer_entropy(
+            x, y, groups=np.arange(len(y)) // 3, by_time=True, test=True, n_resamples=5, estimator=e
+        )
+    ),
     "interaction": lambda x, y, z, e: difference(mu.interaction_information(x, y, z, estimator=e)),
     "o_information": lambda x, y, z, e: difference(
         mu.o_information(as_table(x, y, z), estimator=e)

@@ -24,7 +24,7 @@ Exact: TypeAlias = Literal["auto"] | bool
 
 # The default estimator's later steps take about 40 µs a row for a pair, and 200 rows' worth at
 # least. A condition or groups make that several times more.
-_MOST_SLOW_ROWS, _LEAST_ROWS, _COST_OF_CONDITION = 100_000, 200, 3
+_MOST_SLOW_ROWS, _LEAST_ROWS, _COST_OF_CONDITION = 60_000, 200, 3
 _SLOW_CELLS_AT_ONCE = 32
 _KSG_NOISE = 0.375  # its variance times the rows
 

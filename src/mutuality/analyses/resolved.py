@@ -107,8 +107,10 @@ def _test(
     for step in steps:
         dataset = step.dataset
         condition = condition_on(dataset, given, dataset.rows(None))
+        if condition.freedom < 1 or dataset.level_counts[source].max() < 2:
+            continue
         panel = Panel.empty(1, target_functions(dataset, source), condition)
-        if condition.freedom > 0 and len(panel.tiers) and (functions := panel.targets()).any():
+        if (functions := panel.targets()).any():
             scores = normal_scores_of(dataset.values(target, None)[None])
             panel.cells[:] = orthonormal(functions_of_cells(scores, panel.present, condition))
             prepared.append(

@@ -133,7 +133,7 @@ def read_epochs(
 def coordinate_or(data: Any, argument: Any, setting: str) -> Any:
     """The coordinate of an xarray that the argument names, or else the argument."""
     if _is_labelled(data) and isinstance(argument, str):
-        require_choice(setting, argument, list(data.coords))
+        require_choice("target" if setting == "y" else setting, argument, list(data.coords))
         return {argument: data.coords[argument].to_numpy()}
     return argument.to_numpy() if _is_labelled(argument) else argument
 

@@ -153,5 +153,6 @@ def _as_ranks(column: Column, bounds: Integers, seed: int) -> Column:
     values, order, ascending = reordered(np.concatenate(draws), column.order)[:3]
     log_unit = np.zeros(len(values)) + column.log_unit
     if len(draws) == 1:
-        log_unit[order] += np.log(np.gradient(column.ascending)) - np.log(np.gradient(ascending))
+        steps = np.gradient(column.ascending).clip(np.finfo(float).tiny)  # ties may not have parted
+        log_unit[order] += np.log(steps) - np.log(np.gradient(ascending))
     return column._replace(values=values, ascending=ascending, log_unit=log_unit)

@@ -30,7 +30,7 @@ class Corrected(NamedTuple):
 
 def level_for(correction: Correction, threshold: float, size: int) -> float:
     """The uncorrected p-value at which the components of a score are to have their weights."""
-    return threshold if correction == "cluster" else threshold / size**0.5
+    return threshold if correction == "cluster" else THRESHOLD / size**0.5
 
 
 class MapTest(NamedTuple):

@@ -40,6 +40,8 @@ class Design:
     def __init__(self, epochs: Epochs) -> None:
         others, self._epochs = epochs.others, epochs
         self._target = target_functions(others, epochs.target)
+        if not len(self._target.tiers):
+            raise ValueError("the target does not vary")
         self._groups = np.zeros(others.n, np.int64)
         if others.groups is not None:
             self._groups = groups_on(others, None)

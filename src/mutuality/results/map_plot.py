@@ -51,14 +51,20 @@ class _Axis(NamedTuple):
         halves = np.diff(centres) / 2
         return np.concatenate([centres[:1] - halves[:1], centres + np.append(halves, halves[-1])])
 
+    def text(self, place: int) -> str:
+        tick = self.ticks[place]
+        return f"{tick:.4g}" if self.ticks.dtype.kind == "f" else shortened(tick)
+
     def name(self, axis: Any, **style: Any) -> None:
         axis.set_label_text(shortened(self.label), **AS_TEXT)
         if not self.is_scale:
             shown = np.arange(0, len(self.ticks), -(-len(self.ticks) // _MOST_NAMES))
-            names = [shortened(name) for name in self.ticks[shown]]
+            names = [self.text(place) for place in shown]
             axis.set_ticks(shown, names, size="small", **AS_TEXT, **style)
         elif self.ticks.dtype.kind in "iu":
             axis.get_major_locator().set_params(integer=True)
+        elif self.ticks.dtype.kind == "M":
+            axis.set_tick_params(**style)
 
 
 def draw(
@@ -66,7 +72,9 @@ def draw(
 ) -> "Axes":
     if not layout.shape:
         raise ValueError("the map is a single cell, so there is nothing to draw")
-    given = {len(layout.shape) - 1: ("time", times), len(layout.shape) - 2: ("", channels)}
+    given = {max(len(layout.shape) - 2, 0): ("", channels)}
+    if times is not None:
+        given[len(layout.shape) - 1] = "time", times
     axes = [
         _axis(layout, place, *given.get(place, ("", None))) for place in range(len(layout.shape))
     ]
@@ -75,7 +83,7 @@ def draw(
     part = Drawn(drawn.values[places], drawn.stderr[places], is_found, *drawn[3:])
     shown = axes[len(places) :]
     ax = _course(part, shown[0], ax) if len(shown) == 1 else _image(part, shown[0], shown[1], ax)
-    chosen = (f"{u.label}: {shortened(u.ticks[i])}" for u, i in zip(axes, places, strict=False))
+    chosen = (f"{u.label}: {u.text(i)}" for u, i in zip(axes, places, strict=False))
     ax.set_title(", ".join(chosen), loc="left", size="medium", **AS_TEXT)
     return ax
 
