@@ -107,6 +107,17 @@ def drifting(rng, memory, block):
     return epochs, np.arange(200) // block % 2 == 0, {}
 
 
+def faintly_drifting(rng):
+    slow = signal.lfilter([1], [1, -0.98], noise(rng, 400), axis=0)[200:]
+    return noise(rng, 200) + 0.3 * slow / slow.std(), np.arange(200) // 50 % 2 == 0, {}
+
+
+def filtered(rng):
+    """The observations are the steps of a continuous recording."""
+    both = noise(rng, 200), rng.normal(size=200)
+    return *(ndimage.gaussian_filter1d(one, 4, axis=0) for one in both), {}
+
+
 NULLS = {
     "White noise, two classes": lambda rng: (noise(rng, 100, 0), coin(rng, 100), {}),
     "Smooth noise, two classes": lambda rng: (noise(rng, 100), coin(rng, 100), {}),
@@ -128,6 +139,8 @@ NULLS = {
     "7 patients and 13 controls": patients,
     "Trials with memory, in blocks of 10": partial(drifting, memory=0.6, block=10),
     "Trials that wander, in two blocks": partial(drifting, memory=1.0, block=100),
+    "A faint drift, in four blocks": faintly_drifting,
+    "Filtered signals and a smooth target": filtered,
 }
 
 

@@ -140,6 +140,16 @@ def test_a_trait_of_subjects_is_tested_between_them(rng):
     assert any("20 groups were compared" in note for note in found.notes)
 
 
+def test_a_continuous_recording_keeps_its_level_and_its_effect(rng):
+    both = rng.normal(size=(600, 40)), rng.normal(size=600)
+    data, envelope = (ndimage.gaussian_filter1d(one, 4, axis=0) for one in both)
+    data[:, 0] += envelope
+    found = found_in(data, envelope, correction="max")
+    assert np.flatnonzero(found.pvalues <= 0.05).tolist() == [0]
+    assert "a series" in " ".join(found.notes)
+    assert (found_in(data, envelope, correction="max", serial=False).pvalues <= 0.05).sum() > 5
+
+
 def test_trials_sorted_by_class_are_no_series(rng):
     label = np.arange(100) < 50
     found = found_in(rng.normal(size=(100, 8)) + 3 * label[:, None], label)

@@ -11,6 +11,7 @@ from mutuality.data.dataset import Dataset
 from mutuality.data.epochs import Epochs
 from mutuality.data.groups import groups_on, is_between_groups, is_constant_within
 from mutuality.data.variables import Variable
+from mutuality.inference import drift
 from mutuality.inference.between import evened
 from mutuality.inference.expansions import Expansion
 from mutuality.inference.functions import Functions, Tier, flags_of
@@ -18,7 +19,6 @@ from mutuality.inference.nulls import Permutations
 from mutuality.inference.panels import (
     Panel,
     functions_of_cells,
-    innovations,
     normal_scores_of,
     orthonormal,
     shapes_of,
@@ -29,9 +29,7 @@ from mutuality.models.cells import halve
 from mutuality.parallel import Workers
 
 _WAVES, _MOST_FLAGS = 4, 64  # of the target
-_MEMORY = 3.5  # standard errors of an autocorrelation, which chance reaches once in 4,000
-_SHARE_WITH_MEMORY = 0.01  # of the cells
-_LEAST_ROWS_OF_SERIES = 12
+_STRONG_MEMORY = 0.2  # an autocorrelation of the cells
 
 
 class Design:
@@ -48,7 +46,7 @@ class Design:
         has_groups, query = bool(self._groups.any()), Batch.of(epochs.target, epochs.target)
         self.is_between = bool(has_groups and is_between_groups(others, query))
         self.between_share = np.ones(epochs.size)  # of each cell's variance
-        self.is_series = False
+        self.is_series = self._is_sorted_drift = False
         if self.is_between:
             self._target = self._target._replace(values=self._means(self._target.values))
             self._units = [(np.arange(self._groups.max() + 1), self._condition_of_groups())]
@@ -60,8 +58,9 @@ class Design:
         if not self._units:
             within = " within groups" * (has_groups and not self.is_between)
             raise ValueError(f"the target does not vary{within}{_beyond(epochs)}")
-        if not self.is_between and (serial := others.handling.serial) is not False:
-            self.is_series = serial is True or self._has_memory()
+        self._memory = 0.0
+        if not self.is_between and others.handling.serial is not False:
+            self._judge_order(others.handling.serial is True)
 
     @property
     def notes(self) -> list[str]:
@@ -77,14 +76,19 @@ class Design:
                 "The rows were read as a series, since the target and some cells are much like "
                 "they were a row before. If they are none, pass serial=False."
             )
+        if self._is_sorted_drift:
+            notes.append(
+                "The cells drift a little from row to row. The rows were taken to be sorted by the "
+                "target. If they were recorded in this order, pass serial=True."
+            )
         return notes
 
     def empty_panels(self, size: int) -> list[Panel]:
-        target = self._target
-        return [
-            Panel.empty(size, target._replace(values=target.values[:, rows]), condition)
-            for rows, condition in self._units
-        ]
+        panels = []
+        for rows, condition in self._units:
+            values = self._filtered(condition.left_of(self._target.values[:, rows]))
+            panels.append(Panel.empty(size, self._target._replace(values=values), condition))
+        return panels
 
     def fill(self, panels: list[Panel], places: Integers, values: Floats) -> None:
         """With the functions of some cells, whose values are (cell, row)."""
@@ -95,18 +99,20 @@ class Design:
                 own = values[:, rows]
                 present = ~np.isnan(own)
                 functions = functions_of_cells(normal_scores_of(own), present, condition)
-            if self.is_series and len(rows) >= _LEAST_ROWS_OF_SERIES:
-                functions = innovations(functions) * present
+            functions = self._filtered(functions) * present
             panel.cells[:, places], panel.present[places] = orthonormal(functions), present
 
-    def permutations(self) -> list[Permutations]:
+    def permutations(self) -> list[Permutations | drift.Stretches]:
         """For each panel: among rows that are alike in the condition."""
-        seed, found = self._epochs.others.handling.seed, []
+        found = list[Permutations | drift.Stretches]()
         for place, (_, condition) in enumerate(self._units):
-            cells = condition.strata
+            seed, cells = (self._epochs.others.handling.seed + place) % 2**63, condition.strata
+            if self.is_series and condition.n >= drift.LEAST_ROWS:
+                found.append(drift.Stretches(condition.n, seed))
+                continue
             if not condition.is_stratified:
                 cells = halve(cells, condition.trends, max(round(math.cbrt(condition.n)), 3))
-            found.append(Permutations(cells, (seed + place) % 2**63))
+            found.append(Permutations(cells, seed))
         return found
 
     def _is_informative(self, rows: Integers, condition: Condition) -> bool:
@@ -114,17 +120,28 @@ class Design:
             return False
         return bool(orthonormal(condition.left_of(self._target.values[:, rows])[:, None]).any())
 
-    def _has_memory(self) -> bool:
-        """Whether both the target and what it leaves of the cells follow their last rows."""
+    def _judge_order(self, is_declared: bool) -> None:
+        """The rows are a series if the target and what it leaves of the cells both have memory."""
         sample = self._epochs.sample
         panels = self.empty_panels(len(sample))
-        targets = [panel.targets()[:, 0] for panel in panels]
-        if not _remember(np.hstack([one[: len(self._target.tiers)] for one in targets])).any():
-            return False
+        long = [panel for panel in panels if panel.condition.n >= drift.LEAST_ROWS]
+        targets = [panel.target.values for panel in long]
+        if not (
+            long and (is_declared or drift.memory_of(targets, [y[:0] for y in targets]).is_seen)
+        ):
+            return
         for places in self._epochs.parts(np.arange(len(sample))):
             self.fill(panels, places, self._epochs.values(sample[places]))
-        left = [p.cells[0] - p.cells[0] @ y.T @ y for p, y in zip(panels, targets, strict=True)]
-        return bool(_remember(np.hstack(left)).mean() > _SHARE_WITH_MEMORY)
+        left = [p.cells[0] - p.cells[0] @ y.T @ y for p, y in zip(long, targets, strict=True)]
+        is_seen, self._memory = drift.memory_of(left, targets)
+        # Classes that were interleaved and then sorted drift too, and no drift can link those.
+        is_excused = self._memory < _STRONG_MEMORY and all(map(drift.is_sorted, long))
+        self.is_series = is_declared or (is_seen and not is_excused)
+        self._is_sorted_drift = is_seen and not self.is_series
+
+    def _filtered(self, functions: Floats) -> Floats:
+        is_long = functions.shape[-1] >= drift.LEAST_ROWS
+        return drift.whitened(functions, self._memory) if self.is_series and is_long else functions
 
     def _means(self, functions: Floats, weights: Flags | None = None) -> Floats:
         """In each group, along the last axis."""
@@ -188,12 +205,6 @@ def target_functions(dataset: Dataset, columns: list[int]) -> Functions:
             by_tier[tier].append(shape)
     values = np.reshape([one for own in by_tier.values() for one in own], (-1, dataset.n))
     return Functions(values, np.repeat(list(by_tier), list(map(len, by_tier.values()))))
-
-
-def _remember(functions: Floats) -> Flags:
-    products = (functions[:, 1:] * functions[:, :-1]).sum(axis=1)
-    bar = _MEMORY / math.sqrt(functions.shape[1])
-    return np.asarray(products > bar * np.square(functions).sum(axis=1))
 
 
 def _beyond(epochs: Epochs) -> str:

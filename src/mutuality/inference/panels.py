@@ -4,7 +4,6 @@ They are orthonormal, so one matrix product gives the correlations of all cells,
 rearrangements of the target at once.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -26,7 +25,6 @@ _MOST_MODIFIED = 24
 _NOTHING_LEFT = 1e-9  # of a variance
 _IMPUTATIONS = 10
 _LEAST_SHARE = 1e-4  # of the variance of a function of the target, on the rows that a cell has
-_MOST_LAGS, _ROWS_PER_LAG = 8, 10
 
 
 class Panel(NamedTuple):
@@ -97,17 +95,6 @@ def functions_of_cells(scores: Floats, present: Flags, condition: Condition) -> 
     left *= np.sqrt(present.sum(axis=1, keepdims=True) / np.where(is_spent, np.inf, squares))
     shapes = shapes_of(left, TIERS_OF_CELL.tolist().count(Tier.WAVES))
     return _left_on(present, condition, np.array(shapes))
-
-
-def innovations(functions: Floats) -> Floats:
-    """What its own earlier rows do not predict of each function. Those can be permuted."""
-    n = functions.shape[-1]
-    lags = range(min(_MOST_LAGS, math.ceil(n / _ROWS_PER_LAG)), -1, -1)
-    padded = np.pad(functions, ((0, 0), (0, 0), (lags[0], 0)))
-    lagged = np.array([padded[..., lags[0] - lag :][..., :n] for lag in lags])
-    found = orthonormal(lagged.reshape(len(lags), -1, n))[-1].reshape(functions.shape)
-    found[..., : lags[0]] = 0  # they have too short a past
-    return np.asarray((found - found.mean(axis=-1, keepdims=True)) * math.sqrt(n))
 
 
 def orthonormal(functions: Floats | Sequence[Floats]) -> Floats:
