@@ -118,6 +118,11 @@ def filtered(rng):
     return *(ndimage.gaussian_filter1d(one, 4, axis=0) for one in both), {}
 
 
+def filtered_and_confounded(rng):
+    (epochs, target, _), z = filtered(rng), filtered(rng)[1]
+    return epochs + each(z), target + z, {"given": z}
+
+
 NULLS = {
     "White noise, two classes": lambda rng: (noise(rng, 100, 0), coin(rng, 100), {}),
     "Smooth noise, two classes": lambda rng: (noise(rng, 100), coin(rng, 100), {}),
@@ -141,6 +146,7 @@ NULLS = {
     "Trials that wander, in two blocks": partial(drifting, memory=1.0, block=100),
     "A faint drift, in four blocks": faintly_drifting,
     "Filtered signals and a smooth target": filtered,
+    "The same, given a signal that drives both": filtered_and_confounded,
 }
 
 

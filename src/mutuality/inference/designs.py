@@ -19,6 +19,7 @@ from mutuality.inference.nulls import Permutations
 from mutuality.inference.panels import (
     Panel,
     functions_of_cells,
+    left_on,
     normal_scores_of,
     orthonormal,
     shapes_of,
@@ -86,7 +87,9 @@ class Design:
     def empty_panels(self, size: int) -> list[Panel]:
         panels = []
         for rows, condition in self._units:
-            values = self._filtered(condition.left_of(self._target.values[:, rows]))
+            values = self._target.values[:, rows]
+            if isinstance(condition, drift.WhitenedCondition):
+                values = drift.whitened(values, self._memory)
             panels.append(Panel.empty(size, self._target._replace(values=values), condition))
         return panels
 
@@ -96,10 +99,7 @@ class Design:
             if self.is_between:
                 functions, present = self._of_groups(places, values, condition)
             else:
-                own = values[:, rows]
-                present = ~np.isnan(own)
-                functions = functions_of_cells(normal_scores_of(own), present, condition)
-            functions = self._filtered(functions) * present
+                functions, present = self._of_rows(values[:, rows], condition)
             panel.cells[:, places], panel.present[places] = orthonormal(functions), present
 
     def permutations(self) -> list[Permutations | drift.Stretches]:
@@ -107,7 +107,7 @@ class Design:
         found = list[Permutations | drift.Stretches]()
         for place, (_, condition) in enumerate(self._units):
             seed, cells = (self._epochs.others.handling.seed + place) % 2**63, condition.strata
-            if self.is_series and condition.n >= drift.LEAST_ROWS:
+            if isinstance(condition, drift.WhitenedCondition):
                 found.append(drift.Stretches(condition.n, seed))
                 continue
             if not condition.is_stratified:
@@ -138,10 +138,16 @@ class Design:
         is_excused = self._memory < _STRONG_MEMORY and all(map(drift.is_sorted, long))
         self.is_series = is_declared or (is_seen and not is_excused)
         self._is_sorted_drift = is_seen and not self.is_series
+        for place, (rows, condition) in enumerate(self._units):
+            if self.is_series and len(rows) >= drift.LEAST_ROWS:
+                self._units[place] = rows, drift.WhitenedCondition(condition, self._memory)
 
-    def _filtered(self, functions: Floats) -> Floats:
-        is_long = functions.shape[-1] >= drift.LEAST_ROWS
-        return drift.whitened(functions, self._memory) if self.is_series and is_long else functions
+    def _of_rows(self, values: Floats, condition: Condition) -> tuple[Floats, Flags]:
+        scores, present = normal_scores_of(values), ~np.isnan(values)
+        if not isinstance(condition, drift.WhitenedCondition):
+            return functions_of_cells(scores, present, condition), present
+        functions = functions_of_cells(scores, present, Condition([], condition.n))
+        return left_on(present, condition, drift.whitened(functions, self._memory)), present
 
     def _means(self, functions: Floats, weights: Flags | None = None) -> Floats:
         """In each group, along the last axis."""

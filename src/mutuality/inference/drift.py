@@ -12,6 +12,7 @@ import numpy as np
 from mutuality.arrays import Floats, Rows
 from mutuality.inference.functions import Tier
 from mutuality.inference.panels import Panel
+from mutuality.inference.partialling import Condition
 
 LEAST_ROWS = 20  # fewer show no memory
 
@@ -57,6 +58,17 @@ def whitened(functions: Floats, memory: float) -> Floats:
     changes = functions[..., 1:] - memory * functions[..., :-1]
     changes -= changes.mean(axis=-1, keepdims=True)
     return np.concatenate([np.zeros_like(changes[..., :1]), changes], axis=-1)
+
+
+class WhitenedCondition(Condition):
+    """For whitened functions. Its own are whitened alike, so all of it is regressed out."""
+
+    def __init__(self, condition: Condition, memory: float) -> None:
+        super().__init__([], condition.n)
+        self.given, self._regressed, self._memory = condition.given, list(condition.given), memory
+
+    def _basis(self, most: int) -> Floats:
+        return whitened(super()._basis(most), self._memory)
 
 
 class Stretches(NamedTuple):

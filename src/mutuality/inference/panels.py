@@ -89,12 +89,12 @@ def shapes_of(scores: Floats, waves: int) -> list[Floats]:
 
 def functions_of_cells(scores: Floats, present: Flags, condition: Condition) -> Floats:
     """As (function, cell, row): those of what the condition leaves of each cell's scores."""
-    left = _left_on(present, condition, scores[None])[0]
+    left = left_on(present, condition, scores[None])[0]
     squares = np.square(left).sum(axis=1, keepdims=True)
     is_spent = squares <= _NOTHING_LEFT * np.square(scores).sum(axis=1, keepdims=True)
     left *= np.sqrt(present.sum(axis=1, keepdims=True) / np.where(is_spent, np.inf, squares))
     shapes = shapes_of(left, TIERS_OF_CELL.tolist().count(Tier.WAVES))
-    return _left_on(present, condition, np.array(shapes))
+    return left_on(present, condition, np.array(shapes))
 
 
 def orthonormal(functions: Floats | Sequence[Floats]) -> Floats:
@@ -114,7 +114,7 @@ def _left_of(condition: Condition, functions: Floats) -> Floats:
     return condition.left_of(functions.reshape(-1, condition.n)).reshape(functions.shape)
 
 
-def _left_on(present: Flags, condition: Condition, functions: Floats) -> Floats:
+def left_on(present: Flags, condition: Condition, functions: Floats) -> Floats:
     """On each cell's own rows. Its gaps are filled with the fit, until they no longer move it."""
     left = _left_of(condition, functions)
     if len(gappy := np.flatnonzero(~present.all(axis=1))):

@@ -167,8 +167,11 @@ class Condition:
         if not self._regressed:
             return np.empty((0, self.n)), np.empty((0, 0))
         most = min(most_functions(self.n), self._room)
-        basis = self._centred(basis_of(self.given, self._regressed, most))
+        basis = self._centred(self._basis(most))
         return basis, cholesky(basis @ basis.T, RIDGE * self.n)
+
+    def _basis(self, most: int) -> Floats:
+        return basis_of(self.given, self._regressed, most)
 
 
 def _precedence(column: Expansion) -> tuple[bool, int, float]:

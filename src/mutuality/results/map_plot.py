@@ -59,7 +59,7 @@ class _Axis(NamedTuple):
         axis.set_label_text(shortened(self.label), **AS_TEXT)
         if not self.is_scale:
             shown = np.arange(0, len(self.ticks), -(-len(self.ticks) // _MOST_NAMES))
-            names = [self.text(place) for place in shown]
+            names = [self.text(place) for place in shown.tolist()]
             axis.set_ticks(shown, names, size="small", **AS_TEXT, **style)
         elif self.ticks.dtype.kind in "iu":
             axis.get_major_locator().set_params(integer=True)
