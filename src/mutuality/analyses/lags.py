@@ -15,7 +15,7 @@ from mutuality.arrays import Floats, Integers
 from mutuality.data.angles import Period
 from mutuality.data.batch import Batch
 from mutuality.data.cycles import with_cycles_noted
-from mutuality.data.dataset import Dataset
+from mutuality.data.dataset import Dataset, most_columns
 from mutuality.data.deriving import values_of
 from mutuality.data.handling import Duplicates, Rng, Serial, Steps, handling_of
 from mutuality.data.notes import notes_on
@@ -23,7 +23,7 @@ from mutuality.data.recording import Recording, read_recording
 from mutuality.data.refine import refine
 from mutuality.data.tables import library_of
 from mutuality.data.variables import Categorical, NanPolicy, Role, named
-from mutuality.engine.answers import estimate
+from mutuality.engine.answers import Answers, estimate
 from mutuality.engine.descriptions import Descriptions, describe
 from mutuality.engine.running import Execution, run
 from mutuality.estimators import Estimator, resolve
@@ -31,7 +31,7 @@ from mutuality.inference.nulls import Shifts, TrialShuffles
 from mutuality.inference.reestimation import Reestimation
 from mutuality.inference.setting import set_up
 from mutuality.parallel import Workers, serial_blas
-from mutuality.progress import progress_bar, unwatched
+from mutuality.progress import Tick, progress_bar, unwatched
 from mutuality.results.series import LagScan
 from mutuality.results.store import Store
 from mutuality.settings import require_integer, require_number
@@ -40,6 +40,7 @@ from mutuality.settings import require_integer, require_number
 _SHIFTS, _SHIFTS_WITH_CONDITION, _LEVEL = 39, 19, 0.05
 # Of one series: a smaller shift would meet the real lag again. More would leave too few shifts.
 _LEAST_SHIFT = 0.04
+_LAGS_AT_ONCE = 8  # enough to share the preparation, and few enough to keep all threads busy
 
 
 def lagged_mutual_info(
@@ -112,7 +113,9 @@ def lagged_mutual_info(
         window = int(nearest[0].handling.theiler)
         scan.dataset = replace(scan.dataset, handling=dataset.handling._replace(theiler=window))
         execution = Execution(threads, None, progress)
-        answers = run(partial(estimate, method), scan.dataset, scan.batch, execution, "Estimating")
+        task = partial(_estimate_lags, method)
+        together = min(_LAGS_AT_ONCE, most_columns(dataset.n), -(-len(batch) // threads.count))
+        answers = run(task, scan.dataset, batch, execution, "Estimating", together)
     for place in np.flatnonzero(answers["n"] == 0):
         raise ValueError(f"at lag {wanted[place]}: {answers['reason'][place]}")
     store = Store(len(answers), base, scan.describe)
@@ -127,6 +130,20 @@ def lagged_mutual_info(
         theiler=window,
         _find_threshold=scan.threshold,
     )
+
+
+def _estimate_lags(
+    estimator: Estimator, dataset: Dataset, batch: Batch, workers: Workers, tick: Tick
+) -> Answers:
+    """With a column for each lag of x, a scan of one pair is a table, which needs no refining."""
+    assert dataset.clock
+    assert batch.lags is not None
+    if len(batch) > 1 and batch.dimensions == 2 and dataset.groups is None:
+        (x, y), count = batch.columns[0], len(batch)
+        sources = np.array([dataset.clock.earlier(lag) for lag in (*batch.lags[:, 0], 0)])
+        dataset = dataset.moved([x] * count + [y], sources)
+        batch = Batch.of(np.arange(count)[:, None], [count], rows=batch.rows)
+    return estimate(estimator, dataset, batch, workers, tick)
 
 
 @dataclass

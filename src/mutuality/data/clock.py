@@ -56,6 +56,17 @@ class Clock(NamedTuple):
         uneven = None if self.uneven is None else self.uneven[rows]
         return Clock(self.steps[rows], self.trials[rows], self.positions[rows], uneven)
 
+    def earlier(self, lag: int) -> Integers:
+        """For each row, the one that is so many steps before it in its trial, or else -1."""
+        n = len(self.steps)
+        if self.steps[-1] == n - 1:  # one trial, with no step skipped
+            rows = np.arange(-lag, n - lag)
+            rows[: max(lag, 0)] = rows[max(n + lag, 0) :] = -1
+            return rows
+        rows = self.steps.searchsorted(self.steps - lag).clip(max=n - 1)
+        is_there = (self.steps[rows] == self.steps - lag) & (self.trials[rows] == self.trials)
+        return np.where(is_there, rows, -1)
+
     def line_up(
         self, lags: set[int], allowed: Flags | None
     ) -> tuple[Integers, dict[int, Integers]]:
@@ -65,9 +76,9 @@ class Clock(NamedTuple):
             rows = np.arange(max(*lags, 0), n + min(*lags, 0))
             return rows, {lag: rows - lag for lag in lags}
         kept = np.ones(n, np.bool_) if allowed is None else allowed.copy()
-        earlier = {lag: self.steps.searchsorted(self.steps - lag).clip(max=n - 1) for lag in lags}
-        for lag, rows in earlier.items():
-            kept &= (self.steps[rows] == self.steps - lag) & (self.trials[rows] == self.trials)
+        earlier = {lag: self.earlier(lag) for lag in lags}
+        for rows in earlier.values():
+            kept &= rows >= 0
         return np.flatnonzero(kept), {lag: rows[kept] for lag, rows in earlier.items()}
 
 

@@ -37,11 +37,16 @@ def is_pair_given_one(batch: Batch) -> bool:
 def need_refining(dataset: Dataset, batch: Batch) -> Flags:
     """The queries that `refine` might change, other than by a column that repeats the condition."""
     is_plain = batch.dimensions <= 2 or (is_pair_given_one(batch) and batch.rows is None)
-    is_settled = dataset.handling.duplicates == "keep" and dataset.handling.serial is not True
-    if not (is_plain and is_settled) or batch.lags is not None or dataset.groups is not None:
+    handling = dataset.handling
+    needs_window = handling.serial is True and handling.theiler == "auto"
+    if not is_plain or needs_window or batch.lags is not None or dataset.groups is not None:
         return np.ones(len(batch), np.bool_)
-    is_constant = (dataset.level_counts[batch.columns] < 2).any(axis=1)
-    return np.asarray(is_constant | may_mislead(dataset, batch))
+    flags = (dataset.level_counts[batch.columns] < 2).any(axis=1)
+    if handling.duplicates != "keep" or handling.serial is True:
+        flags |= dataset.is_tied[batch.columns].any(axis=1)
+    if handling.serial == "auto":
+        flags |= may_mislead(dataset, batch)
+    return np.asarray(flags)
 
 
 def refine(

@@ -255,6 +255,9 @@ def _record(answers: Answers, queries: Integers | slice, fields: dict[str, Any])
 
 def _alike(dataset: Dataset, batch: Batch, ready: Integers) -> Iterator[Integers]:
     """Those of the pairs that can be prepared together, with categories on the same sides."""
+    if dataset.handling.serial is True:  # each has a Theiler window of its own
+        yield from ready[:, None]
+        return
     if len(ready) < 2 or (most := _ROWS_AT_ONCE // max(dataset.n, 1)) < 2:
         return
     kinds = dataset.is_category[batch.columns[ready]] @ [1, 2]

@@ -10,7 +10,7 @@ import numpy as np
 from mutuality.arrays import Flags
 from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset, most_columns
-from mutuality.engine.answers import Answers, blank_answers
+from mutuality.engine.answers import ANSWER, Answers, blank_answers
 from mutuality.engine.cluster import stream_on_cluster
 from mutuality.parallel import Workers, serial_blas
 from mutuality.progress import Tick, progress_bar
@@ -29,10 +29,12 @@ class Execution(NamedTuple):
     progress: bool | None = False
 
 
-def run(task: Task, dataset: Dataset, batch: Batch, execution: Execution, title: str) -> Answers:
-    """The answers to one batch, which is cut into parts for the workers."""
-    found = stream(task, dataset, parts_of(dataset, batch), execution, title, len(batch))
-    return np.concatenate([blank_answers(0), *(answers for _, answers in found)])
+def run(
+    task: Task, dataset: Dataset, batch: Batch, execution: Execution, title: str, least: int = 1
+) -> Answers:
+    """The answers to one batch, which is cut into parts of at `least` so many queries."""
+    found = stream(task, dataset, parts_of(dataset, batch, least), execution, title, len(batch))
+    return np.concatenate([blank_answers(0), *(answers for _, answers in found)], dtype=ANSWER)
 
 
 def stream(

@@ -145,13 +145,17 @@ def move_rows(
     new_ascending: Floats,
     new_present: Integers,
 ) -> None:
-    """Sort each of `columns` with its rows taken from `sources` (column, row), none twice."""
+    """Sort each of `columns` with its rows taken from `sources` (column, row), none twice.
+
+    A source of -1 makes a gap.
+    """
     new_rows = np.empty(order.shape[1], np.int32)
     for new in range(len(columns)):
         for row in range(len(new_rows)):
             new_rows[row] = -1
         for row in range(sources.shape[1]):
-            new_rows[np.uint64(sources[new, row])] = row
+            if sources[new, row] >= 0:
+                new_rows[np.uint64(sources[new, row])] = row
         old = order[columns[new], : present[columns[new]]], ascending[columns[new]]
         new_present[new] = _restrict(*old, new_rows, new_order[new], new_ascending[new])
 

@@ -29,7 +29,7 @@ class Theiler:
     def left_out(self) -> Integers:
         """For each row, how many others are within its window."""
         counts = np.empty(len(self.times), np.int64)
-        _count_in_window(self.times, self.order, self.window, counts)
+        _count_in_window(self.times.take(self.order), self.order, int(self.window), counts)
         return counts
 
     @cached_property
@@ -38,14 +38,16 @@ class Theiler:
 
 
 @brief_kernel
-def _count_in_window(times: Floats, order: Integers, window: float, counts: Integers) -> None:
-    first = last = 0
-    for row in order:
-        while times[order[first]] < times[row] - window:
+def _count_in_window(ascending: Floats, order: Integers, window: int, counts: Integers) -> None:
+    """The times are distinct whole numbers, so a window ends at most `window` places away."""
+    for place in range(len(order)):
+        now = ascending[place]
+        first, last = max(place - window, 0), min(place + window, len(order) - 1)
+        while ascending[np.uint64(first)] < now - window:
             first += 1
-        while last + 1 < len(order) and times[order[last + 1]] <= times[row] + window:
-            last += 1
-        counts[row] = last - first
+        while ascending[np.uint64(last)] > now + window:
+            last -= 1
+        counts[np.uint64(order[place])] = last - first
 
 
 @inlined
