@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import signal, sparse, special, stats
+from scipy import ndimage, signal, sparse, special, stats
 
 import mutuality as mu
 from mutuality.estimators import KSG
@@ -92,6 +92,14 @@ TABLES = {
     ),
     "sorted by a third column": lambda r: (np.sin(u := np.sort(r.normal(size=300))), np.cos(2 * u)),
     "sorted by class": lambda r: r.normal(size=(2, 6)).repeat(50, 1) + r.normal(size=(2, 300)) / 20,
+    "a spiral": lambda r: (
+        TURN * [np.sin(4 * TURN), np.cos(4 * TURN)] + r.normal(size=(2, 300)) / 50
+    ),
+    "a polygon": lambda r: [np.interp(TIME, np.linspace(0, 1, 9), u) for u in r.random((2, 9))],
+    "noisy, and sorted by a third column": lambda r: (
+        2 * np.sort(r.normal(size=600)) + r.normal(size=(2, 600))
+    ),
+    "a precise sweep": lambda r: (TIME + r.normal(size=300) / 99, TIME + r.normal(size=300) / 5),
     "a year and a trend": lambda r: (MONTHS.year, pd.Series(9 * TIME + r.normal(size=300), MONTHS)),
     "a walk and its noisy copy": lambda r: (
         u := r.normal(size=300).cumsum(),
@@ -106,6 +114,44 @@ def test_a_trend_that_is_the_relation_stays(rng, name):
     assert mu.mutual_info(x, y).value == pytest.approx(
         mu.mutual_info(x, y, serial=False).value, rel=0.15
     )
+
+
+def test_undated_lines_are_a_series_unless_a_column_sorts_them(rng):
+    x, y = 10 * TIME + rng.normal(size=(2, 300))
+    assert abs(mu.mutual_info(x, y).value) < 0.02
+    assert abs(mu.pairwise({"x": x, "y": y, "year": np.arange(300)}).values[0, 1]) < 0.02
+    assert mu.pairwise({"x": x, "y": y, "dose": np.sort(rng.random(300))}).values[0, 1] > 0.5
+
+
+def test_smoothed_noise_is_no_shape(rng):
+    pairs = ndimage.gaussian_filter1d(rng.normal(size=(5, 2, 600)), 6)
+    assert np.mean([mu.mutual_info(*pair).value for pair in pairs]) < 0.15
+
+
+def test_noise_does_not_drown_a_link_between_walks(rng):
+    def draw(weight):
+        walks = np.cumsum(shocks(rng, 600, weight), axis=1) + 3 * rng.normal(size=(2, 600))
+        return mu.independence_test(*walks, time=np.arange(600), n_resamples=39)
+
+    assert_rare([draw(0).pvalue for _ in range(20)])
+    assert sum(draw(1.5).pvalue <= 0.05 for _ in range(10)) >= 8
+
+
+def test_unrelated_walks_share_nothing_in_any_measure(rng):
+    walks = rng.normal(size=(400, 3)).cumsum(axis=0)
+    assert abs(mu.total_correlation(walks).value) < 0.03
+    alone, given = (mu.entropy(walks[:, 0], given=u).value for u in (None, walks[:, 1]))
+    assert given == pytest.approx(alone, abs=0.03)
+
+
+def test_a_trend_or_a_level_is_no_storage_and_wandering_is(rng):
+    def storage(x, **settings):
+        return mu.active_information_storage(x, estimator="gaussian", **settings).value
+
+    line, noise = 9 * TIME + rng.normal(size=300), rng.normal(size=(10, 60))
+    assert storage(line) < 0.02 < 0.5 < storage(line, detrend=False)
+    assert storage(list(noise + 3 * rng.normal(size=(10, 1)))) < 0.02
+    assert storage(noise.cumsum()) > 1
 
 
 def test_a_dated_table_may_be_shuffled_and_its_cells_are_the_single_calls(rng):
@@ -194,6 +240,15 @@ def test_what_trials_share_is_no_transfer(rng, name):
     assert transfer(1).value == pytest.approx(HALF_A_BIT, abs=0.08)
 
 
+def test_a_follower_does_not_drive_its_leader_in_short_subjects(rng):
+    x = remembering(rng.normal(size=(2000, 30)), 0.3)
+    y = np.roll(x, 1, axis=1) + rng.normal(size=x.shape)
+    x, y = (np.ravel(u[:, 20:] + 2 * rng.normal(size=(2000, 1))) for u in (x, y))
+    settings = {"groups": np.arange(2000).repeat(10), "target_history": 1, "estimator": "gaussian"}
+    assert mu.transfer_entropy(y, x, **settings).value < 0.001  # subtracting means leaves 0.007
+    assert mu.transfer_entropy(x, y, **settings).value > 0.25
+
+
 @pytest.mark.parametrize("count", [3, 20])
 def test_trials_are_shuffled_whole(rng, count):
     def test(weight):
@@ -276,6 +331,26 @@ def test_within_groups_their_levels_are_no_link_and_errors_count_them(rng):
     )
     assert grouped.stderr > 1.3 * plain.stderr
     assert mu.mutual_info(x + level, (x + level) ** 2 + y - x, groups=PATIENT).value > 0.8
+
+
+@pytest.mark.parametrize("is_timed", [False, True])
+def test_two_visits_each(rng, is_timed):
+    subject, visit = np.divmod(np.arange(600), 2)
+
+    def value(weight):
+        course = 3 * rng.normal(size=300)[subject] + 2 * visit * is_timed
+        x, y = course + shocks(rng, 600, weight)
+        return mu.mutual_info(x, y, groups=subject, time=visit if is_timed else None).value
+
+    assert [value(0) for _ in range(4)] == pytest.approx([0] * 4, abs=0.03)
+    assert [value(1) for _ in range(4)] == pytest.approx([HALF_A_BIT] * 4, abs=0.13)
+
+
+def test_flags_at_a_few_visits_are_counted(rng):
+    subject = np.arange(80).repeat(6)
+    flags = rng.normal(size=(20, 1, 80))[..., subject] + rng.normal(size=(20, 2, 480)) > 0
+    results = [mu.mutual_info(*pair, groups=subject) for pair in flags]
+    assert all(one.value < 2.5 * one.stderr for one in results)
 
 
 def test_tables_take_groups(rng):

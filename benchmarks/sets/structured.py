@@ -95,6 +95,29 @@ def reversed_in_trials(count, length, levels):
     return Case("transfer", draw)
 
 
+def follower_in_subjects(count, lengths, memory, levels):
+    """The follower is the source, unless there is to be a link."""
+
+    def draw(rng, link):
+        driver = remembering(rng.normal(size=(count, 80)), memory)
+        follower = remembering(rng.normal(size=(count, 80)) + 0.6 * np.roll(driver, 1, 1), 0.25)
+        kept = np.arange(80) >= 80 - rng.integers(*lengths, (count, 1))
+        pair = [(u + own(rng, u, levels))[kept] for u in (driver, follower)]
+        return *pair[:: 1 if link else -1], {"groups": kept.nonzero()[0]}
+
+    return Case("transfer", draw)
+
+
+def dated_visits(count, length):
+    case = in_trials("pair", count, length, lambda e, s, r: own(r, e, 2) + 0.8 * s + e, 0.5)
+
+    def draw(rng, link):
+        x, y, keywords = case.draw(rng, link)
+        return x, y, keywords | {"time": np.tile(6 * np.arange(length), count)}
+
+    return Case("pair", draw)
+
+
 def dated(frequency):
     return lambda n, rng: pd.date_range("1980", periods=n, freq=frequency)
 
@@ -175,6 +198,10 @@ DESIGNED_ON = {
     ),
     "pairs of twins": visits(equal(150, 2), lambda u, e, r: 3 * u + e),
     "4 visits": visits(equal(100, 4), lambda u, e, r: 2 * u + e),
+    "follower in 100 short subjects": reversed_in_trials(100, 10, 3),
+    "flags at unequal visits": visits(
+        lambda r: r.integers(2, 15, 60), lambda u, e, r: u + e > 0, 0.8
+    ),
     "visits, own spreads": visits(
         lambda r: r.integers(1, 30, 25), lambda u, e, r: np.exp(u + e / 2)
     ),
@@ -222,6 +249,17 @@ HELD_OUT = {
     "drift under noise": shaped(
         "pair", 1500, lambda e, t, r: remembering(e, 0.995) + 2 * r.normal(size=1500), 1.2
     ),
+    "undated noisy walks": shaped(
+        "pair", 800, lambda e, t, r: e.cumsum() + 2.5 * r.normal(size=800), 1.2
+    ),
+    "monthly walks under noise": shaped(
+        "pair", 360, lambda e, t, r: (0.2 + e).cumsum() + 2 * r.normal(size=360), 1.2, dated("MS")
+    ),
+    "undated lines under noise": shaped("pair", 400, lambda e, t, r: heavy(e) - 7 * t),
+    "undated faint lines": shaped("pair", 200, lambda e, t, r: e + 2 * t),
+    "filtered noise": shaped(
+        "pair", 1000, lambda e, t, r: signal.lfilter(*signal.butter(3, 0.08), e), 1
+    ),
     "50 years of compound growth": shaped(
         "pair", 50, lambda e, t, r: np.exp((0.05 + e / 50).cumsum()), 0.9, dated("YS")
     ),
@@ -257,7 +295,12 @@ HELD_OUT = {
         lambda e, s, r: own(r, e, 5) + np.exp(own(r, e, 0.5)) * remembering(e, 0.3),
     ),
     "follower in 8 subjects": reversed_in_trials(8, 80, 4),
-    "follower in 100 short subjects": reversed_in_trials(100, 10, 3),
+    "follower in 120 diaries of 14 days": follower_in_subjects(120, (14, 15), 0.4, 1.5),
+    "follower in 200 panels of 8 waves": follower_in_subjects(200, (8, 9), 0.2, 2.5),
+    "follower in 60 unequal subjects": follower_in_subjects(60, (8, 35), 0.6, 1),
+    "flags in 40 subjects": in_trials(
+        "transfer", 40, 25, lambda e, s, r: own(r, e) + remembering(e, 0.4) > 0.3, 0.8
+    ),
     "10 mice, skewed": patients(equal(10, 200), lambda u, r: np.exp(noisy(u, r)), effect=4),
     "6 cases, 30 controls": patients(
         lambda r: r.integers(5, 60, 36), noisy, lambda r, count: np.arange(count) < 6
@@ -271,7 +314,14 @@ HELD_OUT = {
         lambda r: r.integers(10, 80, 16), lambda u, r: r.poisson(np.exp(u - 1)), effect=3
     )._replace(call="ranking"),
     "three visits, skewed": visits(equal(90, 3), lambda u, e, r: 2 * u + heavy(e)),
-    "flags at unequal visits": visits(
-        lambda r: r.integers(2, 15, 60), lambda u, e, r: u + e > 0, 0.8
+    "rare flags at 4 to 9 visits": visits(
+        lambda r: r.integers(4, 10, 120), lambda u, e, r: 0.8 * u + e > 0.9, 0.8
     ),
+    "ratings at five visits": visits(
+        equal(70, 5), lambda u, e, r: (1.5 * u + e).round().clip(-3, 3)
+    ),
+    "siblings, one to three": visits(
+        lambda r: r.integers(1, 4, 160), lambda u, e, r: 2 * u + heavy(e), 0.5
+    ),
+    "three dated visits, a shared rise": dated_visits(80, 3),
 }

@@ -1,7 +1,10 @@
 """Entropy, alone or given a condition."""
 
 import math
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from mutuality.analyses.single import estimate_fields, term
 from mutuality.data.angles import Period
@@ -14,7 +17,7 @@ from mutuality.data.variables import Categorical, NanPolicy, Role
 from mutuality.engine import answers
 from mutuality.engine.answers import Pointwise
 from mutuality.estimators import Estimator, resolve
-from mutuality.estimators.finding import total
+from mutuality.estimators.finding import Finding, total
 from mutuality.parallel import Workers
 from mutuality.results.estimates import Estimate
 from mutuality.settings import require_number
@@ -40,7 +43,8 @@ def entropy(
 
     By default, numbers that keep to 20 values or fewer count as labels. In others a rounded value
     stands for its rounding interval, so consecutive integers give their Shannon entropy too.
-    Dates count in seconds. With `given` it is what remains once that is known.
+    Dates count in seconds. With `given` it is what remains once that is known: less by what
+    `mutual_info` finds, which for series is what they share beyond their trends.
     The keywords are those of `mutual_info`.
 
     Examples:
@@ -69,8 +73,25 @@ def _entropy_left(dataset: Dataset, query: Batch, method: Estimator, workers: Wo
     alone = answers.entropy(dataset, Batch.of(x, [], rows=query.rows), method, workers)
     if not (x and given):
         return alone
-    shared = term(dataset, query, x, given, method, workers).findings.only()
+    if dataset.are_series(pair := Batch.of(x, given, rows=query.rows))[0]:
+        shared = _shared_by_series(dataset, pair, method, workers)
+    else:
+        shared = term(dataset, query, x, given, method, workers).findings.only()
     if shared.lower_bound:
         shared = shared._replace(path=f"{shared.path}, which may leave it too high")
     less = shared._replace(local=-shared.local, lower_bound=False)
     return Pointwise.of(total([alone.findings.only(), less]), alone.rows)
+
+
+def _shared_by_series(
+    dataset: Dataset, pair: Batch, method: Estimator, workers: Workers
+) -> Finding:
+    """As `mutual_info` has it, beyond their trends. A row that it leaves out gets the mean."""
+    handling = dataset.handling._replace(duplicates="keep", may_adjust=True)
+    dataset = replace(dataset, handling=handling, input_rows=None)
+    own, query = refine(dataset, pair, method.needs, method.name, workers)
+    found = answers.information(own, query, method, workers)
+    shared = found.findings.only()
+    local = np.full(dataset.n, shared.value)
+    local[found.rows if own.input_rows is None else own.input_rows[found.rows]] = shared.local
+    return shared._replace(local=local[dataset.rows(pair.rows)])

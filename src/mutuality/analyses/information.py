@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from mutuality.analyses.single import estimate_fields, term
+from mutuality.data.adjusting import adjusted
 from mutuality.data.angles import Period
 from mutuality.data.arguments import read_query
 from mutuality.data.batch import Batch
@@ -11,7 +12,7 @@ from mutuality.data.containers import split_columns
 from mutuality.data.dataset import Dataset
 from mutuality.data.handling import Duplicates, Rng, Serial, handling_of
 from mutuality.data.reduction import determined
-from mutuality.data.refine import refine
+from mutuality.data.refine import narrowed_to, refine
 from mutuality.data.variables import Categorical, NanPolicy, by_role
 from mutuality.engine.answers import Pointwise, information
 from mutuality.estimators import Estimator, resolve
@@ -115,17 +116,21 @@ def total_correlation(
     with Workers(workers) as threads:
         dataset, query = read_query({"x": table}, handling, threads)
         refined = refine(dataset, query, method.needs, method.name, threads, reduces=False)
+        if refined[1].x_size > 1 and refined[0].are_series(refined[1])[0]:
+            refined = narrowed_to(*adjusted(*refined), method.needs, method.name)
         return MutualInfo(**estimate_fields(_among_all, *refined, method, threads, base, dataset.n))
 
 
 def _among_all(dataset: Dataset, query: Batch, method: Estimator, workers: Workers) -> Pointwise:
-    def between(x: list[int], y: list[int]) -> Finding:
-        return term(dataset, query, x, y, method, workers).findings.only()
+    columns, _, times = query.by_role(query.columns[0].tolist())  # given where trends stay in
 
-    if not (terms := chain_rule(query.columns[0].tolist(), between)):
+    def between(x: list[int], y: list[int]) -> Finding:
+        return term(dataset, query, x, y, method, workers, times).findings.only()
+
+    if not (terms := chain_rule(columns, between)):
         return information(dataset, query, method, workers)  # which is 0, as there is no y
     found = total(terms)
     # A continuous column that follows from the others shares infinitely much with them.
-    if any(map(dataset.is_continuous, determined(dataset, query.columns[0].tolist(), query.rows))):
+    if any(map(dataset.is_continuous, determined(dataset, columns, query.rows))):
         found = found._replace(lower_bound=True)
     return Pointwise.of(found, dataset.rows(query.rows))

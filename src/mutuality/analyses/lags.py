@@ -16,7 +16,6 @@ from mutuality.data.angles import Period
 from mutuality.data.batch import Batch
 from mutuality.data.cycles import with_cycles_noted
 from mutuality.data.dataset import Dataset, most_columns
-from mutuality.data.deriving import values_of
 from mutuality.data.handling import Duplicates, Rng, Serial, Steps, handling_of
 from mutuality.data.notes import notes_on
 from mutuality.data.recording import Recording, read_recording
@@ -96,10 +95,6 @@ def lagged_mutual_info(
     with Workers(workers) as threads:
         recording = read_recording(arguments, time, groups, handling, threads)
         sides = recording.of("x"), recording.of("y"), recording.of("given")
-        # Against itself, a series is asked for its memory, of which a trend is a part.
-        of_x, of_y = ([values_of(recording.dataset, c) for c in side] for side in sides[:2])
-        is_itself = np.array_equal(of_x, of_y, equal_nan=True)
-        detrend = False if is_itself and detrend == "auto" else detrend
         dataset, (roles,) = steadied(recording.dataset, [sides], detrend, method)
         condition = list(zip(roles.given, _given_lags(recording, given_lag), strict=True))
         condition += [(c, lag + 1) for c, lag in condition if c in roles.earlier]

@@ -148,6 +148,7 @@ def active_information_storage(
     history: Steps = "auto",
     delay: int = 1,
     theiler: Steps = "auto",
+    detrend: Serial = "auto",
     time: Any = None,
     groups: Any = None,
     estimator: str | Estimator = "auto",
@@ -161,7 +162,8 @@ def active_information_storage(
 ) -> Storage:
     """Estimate what the last `history` values of `x` tell about its next.
 
-    A trend is memory too, so it stays in. The arguments are those of `transfer_entropy`.
+    Trends and groups' levels are taken out first. Wandering is memory, and stays in.
+    The arguments are those of `transfer_entropy`.
     """
     require_number("base", base, above=1)
     handling = handling_of(categorical, period, nan_policy, duplicates, True, rng, theiler)
@@ -170,9 +172,11 @@ def active_information_storage(
     method = resolve(estimator)
     with Workers(workers) as threads:
         recording = read_recording({"x": x}, time, groups, handling, threads)
-        dataset, series = recording.dataset, recording.of("x")
-        length = Histories(dataset, Execution(threads)).own(series, history, delay, [])
-        query = Lagged(history_of(series, 1, length, delay), past(series, [0]), [])
+        sides = recording.of("x"), recording.of("x"), ()
+        dataset, (roles,) = steadied(recording.dataset, [sides], detrend, method)
+        series, known = roles.x, past(roles.context, [0])
+        length = Histories(dataset, Execution(threads)).own(series, history, delay, known)
+        query = Lagged(history_of(series, 1, length, delay), past(series, [0]), known)
         refined = _refined(dataset, query, method, threads)
         fields = estimate_fields(information, *refined, method, threads, base, dataset.n)
     return Storage(**fields, history=int(length), theiler=int(refined[0].handling.theiler))

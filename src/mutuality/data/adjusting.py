@@ -67,6 +67,9 @@ def _as_series(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
         own = _noted(own, note_on_series(dataset))
     detrender = Detrender(own, is_eager=False)
     x, y, given = map(tuple, query.by_role(list(range(query.dimensions))))
+    if not y:  # a total correlation, which is false if any two of its columns have a course
+        first, *others = sorted(x, key=detrender.has_course, reverse=True)
+        x, y = (first,), tuple(others)
     is_guessed = is_found and dataset.clock is None and dataset.groups is None
     if is_guessed and _are_swept(own, x, y, detrender.are_stationary(x + y)):
         return dataset, query
@@ -74,9 +77,11 @@ def _as_series(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
     own = with_cycles_noted(detrender.dataset(), [roles])
     columns = [column for side in roles for column in side]
     rows, lags = own.complete_rows(columns), None
+    if own.groups is not None and tally(groups_on(own, None)).max() == 2:  # too short for a memory
+        own = replace(own, handling=own.handling._replace(serial=False))
     if roles.earlier:
         lags = 1 * (np.arange(len(columns)) >= len(columns) - len(roles.earlier))[None]
-    return own, Batch(np.array([columns]), len(x), len(y), rows, lags)
+    return own, Batch(np.array([columns]), query.x_size, query.y_size, rows, lags)
 
 
 def _are_swept(dataset: Dataset, x: Series, y: Series, are_stationary: bool) -> bool:

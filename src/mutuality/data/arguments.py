@@ -33,7 +33,9 @@ def read_query(
     dataset = Dataset.of(variables, handling, workers, notes=tuple(notes), groups=groups)
     roles = [variable.role for variable in variables]
     query = Batch(np.arange(len(variables))[None], roles.count("x"), roles.count("y"))
-    return in_order(dataset, read_times_for(dataset.n, time)) if query.y_size else dataset, query
+    if len(variables) > 1:
+        dataset = in_order(dataset, read_times_for(dataset.n, time))
+    return dataset, query
 
 
 def dataset_of(columns: Sequence[Column], handling: Handling, **rest: Any) -> Dataset:

@@ -1,6 +1,6 @@
 """Takes out of two series what would link them only because both change with time or trial."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -61,6 +61,10 @@ class Detrender:
         ]
         return Roles(sides[0], sides[1], sides[2], tuple(dict.fromkeys(places)), tuple(earlier))
 
+    def has_course(self, column: int) -> bool:
+        profile = self._column(column)
+        return profile.is_usable and (profile.wanders or _is_changed(profile))
+
     def are_stationary(self, columns: Series) -> bool:
         profiles = map(self._column, columns)
         return all(one.is_usable and not (one.wanders or one.course.parts) for one in profiles)
@@ -70,7 +74,10 @@ class Detrender:
 
         One that wanders keeps its level, on which others may depend, and also gets its changes.
         """
-        forms = {c: self._column(c).forms for c in series}
+        degree = _highest_degree(
+            one for one in map(self._column, series) if one.is_usable and not one.wanders
+        )
+        forms = {c: self._column(c).forms(degree) for c in series}
         parts = {part for own in forms.values() for part in own[0].kept}
         has_lost_trend = any(
             len(own) == 1 and own[0].steps and self._column(c).has_trend for c, own in forms.items()
@@ -104,22 +111,32 @@ class Detrender:
         )
         grows = any(one.grows for one in wandering)
         if wandering and (is_tied or not (all(moving) or grows)):
+            if self._clock.trial_count > 1 and not grows:  # their levels still differ by trial
+                lost = _highest_degree(xs + ys + zs) or 0
+                return {c: one.levelled_alike(lost) for c, one in columns.items()}
             return {
                 c: one.straightened for c, one in columns.items() if grows and not one.is_coarse
             }
         if not wandering:
-            return {column: one.levelled for column, one in columns.items() if not one.wanders}
+            degree = _highest_degree(xs + ys + zs) if self._is_eager else None
+            return {c: one.levelled_alike(degree) for c, one in columns.items() if not one.wanders}
         # A walk can pass for a trend, and its changes must then still meet those of the other.
-        return {
-            column: one.differenced() if one.wanders or one.has_trend else one.levelled
+        forms = {
+            c: one.levelled for c, one in columns.items() if not (one.wanders or one.has_trend)
+        }
+        # A filter would spread a condition's effect over many steps, where it is not given.
+        return forms | {
+            column: one.differenced() if zs else one.innovations
             for column, one in columns.items()
+            if column not in forms
         }
 
     def _column(self, column: int) -> Profile:
         if column not in self._columns:
             dataset = self._dataset
             is_label, seed = bool(dataset.is_category[column]), dataset.handling.seed
-            self._columns[column] = Profile(values_of(dataset, column), is_label, self._clock, seed)
+            values = values_of(dataset, column)
+            self._columns[column] = Profile(values, is_label, self._clock, seed)
         return self._columns[column]
 
     def _place(self, column: int, form: Form | None) -> int:
@@ -147,6 +164,10 @@ class Detrender:
             self._places[key] = len(self._dataset.names) + len(self._added)
             self._added.append(Variable("x", None, name, values, is_label))
         return self._places[key]
+
+
+def _highest_degree(columns: Iterable[Profile]) -> int | None:
+    return max((one.own_degree for one in columns if one.own_degree is not None), default=None)
 
 
 def _is_changed(column: Profile) -> bool:

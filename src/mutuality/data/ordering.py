@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
@@ -14,13 +15,15 @@ from mutuality.data.dataset import Dataset
 from mutuality.data.deriving import values_of
 from mutuality.data.groups import NO_GROUP, groups_from, is_constant_within
 from mutuality.data.indexes import dates_in, indexes_in, joined_on_times
-from mutuality.data.trends import less_means
+from mutuality.data.sweeps import is_noisy_line
+from mutuality.data.trends import less_means, levels_differ
 from mutuality.data.variables import Role, read_arguments
-from mutuality.kernels.series import autocorrelation
+from mutuality.kernels.tallies import combine
 
 _LEAST_ROWS = 12
 _LEAST_TRIAL, _LEAST_RESPONSE = 6, 20  # rows of a group
 _MEMORY, _MEMORY_WITHOUT_TIMES = 2.5, 4.0  # standard errors of an autocorrelation
+_ROWS_AT_AN_END, _RISE = 64, 3.0  # the rise between the ends, in standard errors
 _ON_TIME = 0.1  # of a step
 
 
@@ -61,9 +64,10 @@ def read_times_for(rows: int, time: Any) -> Floats | None:
 
 def in_order(dataset: Dataset, times: Floats | None) -> Dataset:
     """By `times`, if they are a series in each group. Its `is_smooth` then allows for the order."""
-    is_plain = times is None and dataset.groups is None
-    if is_plain or dataset.handling.serial is False or dataset.n < _LEAST_ROWS:
+    if dataset.handling.serial is False or dataset.n < _LEAST_ROWS:
         return dataset
+    if times is None and dataset.groups is None:
+        return _with_lines(dataset)
     groups = _from_zero(dataset.groups, dataset.n)
     if times is not None:
         if (order := _time_order(times, groups)) is not None:
@@ -76,6 +80,44 @@ def in_order(dataset: Dataset, times: Floats | None) -> Dataset:
                 "or gaps. If there are several series, pass groups"
             )
     return dataset if dataset.groups is None else _in_groups(dataset, groups)
+
+
+def _with_lines(dataset: Dataset) -> Dataset:
+    """A line under noise is a series too, unless a column says that the table is sorted by it."""
+    rows, weights = _ends(dataset.n)
+    rises = np.abs(dataset.codes.take(rows, axis=1) @ weights) > dataset.level_counts
+    if not rises.any():
+        return dataset
+    columns = np.flatnonzero(rises).tolist()
+    if any(_is_sort_key(dataset, column) for column in columns):
+        return dataset
+    smooth = dataset.is_smooth.copy()
+    for column in columns:
+        if not (smooth[column] or dataset.is_category[column]):
+            values = values_of(dataset, column)
+            smooth[column] = is_noisy_line(values[~np.isnan(values)])
+    return replace(dataset, is_smooth=smooth)
+
+
+@lru_cache(maxsize=1)
+def _ends(n: int) -> tuple[Integers, Floats]:
+    """The first and last rows, and weights under which ranks seldom add up to their range."""
+    count = min(n // 3, _ROWS_AT_AN_END)
+    weight = 1 / (_RISE * math.sqrt(count / 6))
+    return np.r_[:count, n - count : n], np.repeat([-weight, weight], count)
+
+
+def _is_sort_key(dataset: Dataset, column: int) -> bool:
+    """Whether it never turns back, and is no clock."""
+    codes = dataset.codes[column]
+    changes = np.diff(codes[codes >= 0])
+    if changes.min(initial=0) < 0 < changes.max(initial=0):
+        return False
+    rows = np.arange(dataset.n)
+    is_clock = _tells_time(values_of(dataset, column), rows.astype(np.float64), rows * 0)
+    return bool(
+        dataset.is_category[column] or dataset.level_counts[column] < _LEAST_ROWS or not is_clock
+    )
 
 
 def _from_zero(groups: Integers | None, n: int) -> Integers:
@@ -98,14 +140,18 @@ def _clock(groups: Integers, times: Floats) -> Clock:
 
 def _dated(dataset: Dataset, order: Integers, times: Floats, groups: Integers) -> Dataset:
     """Any memory then makes a series, even under noise, and even if it never falls."""
-    smooth = np.array([_remembers(codes[order], groups, _MEMORY) for codes in dataset.codes])
+    clock = _clock(groups, times)
+    in_time = (codes[order] for codes in dataset.codes)
+    smooth = np.array(
+        [_remembers(u, groups, _MEMORY) or _shares_a_course(u, clock) for u in in_time]
+    )
     if smooth.sum() < 2 and dataset.handling.serial == "auto":
         return replace(dataset, is_smooth=smooth & dataset.is_smooth)
     if (np.diff(order) < 0).any():
         dataset = dataset.on_rows(np.arange(len(dataset.names)), order)
     for column in np.flatnonzero(smooth).tolist():
         smooth[column] = not _tells_time(values_of(dataset, column), times, groups)
-    return replace(dataset, is_smooth=smooth, clock=_clock(groups, times))
+    return replace(dataset, is_smooth=smooth, clock=clock)
 
 
 def _in_groups(dataset: Dataset, groups: Integers) -> Dataset:
@@ -140,19 +186,34 @@ def _remembers(
         return False
     ranks = codes[rows].astype(np.float64)
     ranks = less_means(ranks if steps is None else less_means(ranks, steps[rows]), groups)
-    expected = -np.count_nonzero(np.diff(groups)) / n  # from taking out the means
-    found = (autocorrelation(u, 1) for u in (ranks, less_means(np.abs(ranks), groups)))
-    return bool(ranks.any() and max(found) - expected > errors / math.sqrt(n))
+    sizes, is_within = np.bincount(groups)[groups], groups[1:] == groups[:-1]
+    for own in (ranks, less_means(np.abs(ranks), groups)):
+        expected = -(own**2 / sizes).sum()  # in any order, as the means were taken out
+        if (own[1:] * is_within) @ own[:-1] - expected > errors * (own @ own) / math.sqrt(n) + 1:
+            return True
+    return False
+
+
+def _shares_a_course(codes: Codes, clock: Clock) -> bool:
+    """Whether the groups rise and fall together, which shows even at two visits each."""
+    rows = np.flatnonzero(codes >= 0)
+    if clock.trial_count < 2 or len(rows) < _LEAST_ROWS:
+        return False
+    ranks = less_means(codes[rows].astype(np.float64), clock.trials[rows])
+    return levels_differ(ranks, combine([clock.positions[rows]], len(rows)))
 
 
 def _tells_time(values: Floats, times: Floats, groups: Integers) -> bool:
     """Whether it changes like a clock or a calendar, as a year or a designed sweep does."""
-    rows = np.flatnonzero((groups == groups[-1]) & ~np.isnan(values))
+    rows = np.flatnonzero(~np.isnan(values))
     changes = np.diff(values[rows])
-    if changes.min(initial=0) < 0 < changes.max(initial=0):
+    has_changed = (np.diff(groups[rows]) == 0) & (changes != 0)
+    rates = changes[has_changed] / np.diff(times[rows])[has_changed]
+    if rates.min(initial=0) < 0 < rates.max(initial=0):
         return False
-    if len(rows := rows[1:][changes != 0]) < 3:
-        return True
+    rows = rows[1:][has_changed]
+    if len(rows := rows[groups[rows] == groups[-1]]) < 3:  # too few to see a line in one group
+        return len(rates) < 3 or bool(np.ptp(rates) < _ON_TIME * abs(rates.mean()))
     own = values[rows] / np.abs(values[rows]).max()
     for scale in (times[rows], rows):
         line = np.interp(scale, scale[[0, -1]], own[[0, -1]])

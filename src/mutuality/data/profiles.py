@@ -11,10 +11,10 @@ from mutuality.data.clock import Clock
 from mutuality.data.deriving import dithered, is_coarse
 from mutuality.data.trends import Blocks
 from mutuality.kernels.bases import cosines
+from mutuality.kernels.tallies import combine
 from mutuality.lazy import cached_property
 
 _LEAST_ROWS = 12
-_TRIALS_FOR_A_SPREAD = 10  # at each step: fewer mirror each other once their mean is gone
 _MOST_DIFFERENCES = 2
 _LEAST_SPREAD = 0.1  # of the mean, to which a fitted spread is raised
 _GROWS = 3.5  # standard errors of the mean change
@@ -39,6 +39,7 @@ class Profile:
         self.own = values if len(self.rows) == len(values) else values[self.rows]
         self.clock = clock if len(self.rows) == len(values) else clock.take(self.rows)
         self.is_usable = len(self.rows) >= _LEAST_ROWS and self.own.min() < self.own.max()
+        self._alike: dict[int, Form] = {}
 
     @cached_property
     def is_steady(self) -> bool:
@@ -48,6 +49,11 @@ class Profile:
     @cached_property
     def blocks(self) -> Blocks:
         return Blocks(self.clock)
+
+    @cached_property
+    def _trials(self) -> Integers:
+        """Of its own rows, numbered afresh from 0."""
+        return combine([self.clock.trials], len(self.rows))
 
     @cached_property
     def is_coarse(self) -> bool:
@@ -115,13 +121,48 @@ class Profile:
         return form._replace(steps=(step, *later), is_of_changes=True)
 
     @cached_property
+    def innovations(self) -> Form:
+        """Its changes, less the part that only undoes the noise of the ones before."""
+        form = self.differenced()
+        if np.count_nonzero(~np.isnan(form.values)) < _LEAST_ROWS or not self.changes.is_usable:
+            return form
+        if (values := trends.without_rebound(form.values, self._whole_clock.trials)) is None:
+            return form
+        return form._replace(values=values, steps=(*form.steps, "their noise was filtered"))
+
+    @property
+    def own_degree(self) -> int | None:
+        """1 if each of several trials has its own slope, and 0 if only its own level."""
+        if not self.is_usable or self.blocks.count == 1 or self.is_designed:
+            return None
+        parts = self.course.parts
+        return 1 if trends.TREND in parts else 0 if trends.LEVELS in parts else None
+
+    @cached_property
     def levelled(self) -> Form:
         """Less the course of its mean, and over that of its spread."""
-        residuals, parts = self.course
+        return self._levelled(self.course)
+
+    def levelled_alike(self, degree: int | None) -> Form:
+        """For lags. All series that meet lose the same from each trial, and get it restored."""
+        if degree is None or self.blocks.count == 1 or self.is_coarse or self.is_designed:
+            return self.levelled
+        if degree not in self._alike:
+            residuals, parts = self.course
+            times = trends.times_of(self.clock)
+            residuals = trends.less_polynomials(residuals, times, self._trials, degree)
+            parts = (*{*parts} & {trends.RESPONSE}, trends.TREND if degree else trends.LEVELS)
+            form = self._levelled(trends.Course(residuals, parts))
+            restored = trends.with_chance_restored(form.values[self.rows], self._trials, degree)
+            self._alike[degree] = self._on_all_rows(restored, form.steps)
+        return self._alike[degree]
+
+    def _levelled(self, course: trends.Course) -> Form:
+        residuals, parts = course
         if self.is_steady or self.is_coarse or self.is_designed:
             return Form(self.values, (), () if self.is_designed else parts)
         sizes = np.sqrt(np.abs(residuals - residuals.mean()))
-        spread = trends.course_of(sizes, self.clock, self.blocks, _TRIALS_FOR_A_SPREAD)
+        spread = trends.course_of(sizes, self.clock, self.blocks, is_spread=True)
         if not (parts or spread.parts):
             return Form(self.values)
         steps = ["logarithms were used"] * self.is_compound
@@ -136,18 +177,16 @@ class Profile:
     @cached_property
     def straightened(self) -> Form:
         """Less only a line, which leaves a linear tie to another series as it is."""
-        trials = np.unique(self.clock.trials, return_inverse=True)[1]
-        values = trends.less_polynomials(self.scaled, trends.times_of(self.clock), trials, 1)
+        values = trends.less_polynomials(self.scaled, trends.times_of(self.clock), self._trials, 1)
         steps = ["logarithms were used"] * self.is_compound
         return self._on_all_rows(values, [*steps, "a line was taken out"])
 
-    @property
-    def forms(self) -> list[Form]:
+    def forms(self, degree: int | None) -> list[Form]:
         """For a network, in which it meets all other series at once."""
         if not self.is_usable or self.is_designed:
             return [Form(self.values)]
         if not self.wanders:
-            return [self.levelled]
+            return [self.levelled_alike(degree)]
         level = self._on_all_rows(self.scaled, ["logarithms were used"] * self.is_compound)
         return [level, Form(self.changes.values, ("changes were tried as well",), (), True)]
 
@@ -165,7 +204,7 @@ class Profile:
         places = (self.rows.searchsorted(rows, "right") - 1).clip(0)
         return [one[places] for one in (self.scaled, *cosines(ranks, range(2, _WAVES + 1)))]
 
-    def _on_all_rows(self, own: Floats, steps: list[str]) -> Form:
+    def _on_all_rows(self, own: Floats, steps: Sequence[str]) -> Form:
         values = np.full(len(self.values), np.nan)
         values[self.rows] = own
         return Form(values, tuple(steps))

@@ -1,6 +1,7 @@
 """Turns a query on grouped rows into queries on independent rows, which any estimator takes."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,14 +10,19 @@ from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
 from mutuality.data.deriving import derived, dithered, is_coarse
 from mutuality.data.groups import groups_on
-from mutuality.data.trends import less_means, levels_differ, stands_out
+from mutuality.data.trends import (
+    ROWS_FOR_A_SPREAD,
+    is_negligible,
+    less_means,
+    levels_differ,
+    stands_out,
+)
 from mutuality.data.variables import Variable
 from mutuality.kernels.bases import cosines
 from mutuality.parallel import Workers
 
 _DRAWS = 16
 _WAVES = 6
-_ROWS_FOR_A_SPREAD = 4  # of a group: fewer mirror each other once their mean is gone
 
 
 def one_row_of_each(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
@@ -37,7 +43,13 @@ def one_row_of_each(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
     return drawn, Batch(np.arange(len(sources)).reshape(count, -1), query.x_size, query.y_size)
 
 
-def within_groups(dataset: Dataset, query: Batch, takes_labels: bool) -> tuple[Dataset, Batch]:
+class Within(NamedTuple):
+    dataset: Dataset
+    query: Batch
+    stand_ins: Integers | None = None  # for each row, the one among the query's that speaks for it
+
+
+def within_groups(dataset: Dataset, query: Batch, takes_labels: bool) -> Within:
     """On the query's rows, with the groups' levels subtracted, which is quick.
 
     Where that would leave some of their differences, or bend a relation, the group is given.
@@ -53,7 +65,7 @@ def within_groups(dataset: Dataset, query: Batch, takes_labels: bool) -> tuple[D
     is_kept = [has_levels[p] and (own.is_category[p] or is_coarse(values[p])) for p in places]
     centred = [p for p in places if has_levels[p] and not is_kept[p]]
     if takes_labels:
-        shows_spreads = len(groups) >= _ROWS_FOR_A_SPREAD * (groups.max() + 1)
+        shows_spreads = len(groups) >= ROWS_FOR_A_SPREAD * (groups.max() + 1)
         sizes = (np.sqrt(np.abs(less_means(one, groups))) for one in values)
         differs = [
             kept or (shows_spreads and levels_differ(one, groups))
@@ -63,20 +75,37 @@ def within_groups(dataset: Dataset, query: Batch, takes_labels: bool) -> tuple[D
         if is_needed or any(
             _bends(values[p], values[q], groups) for p in centred for q in (y if p in x else x)
         ):
-            return given_the_group(own, Batch.of(x, y, given), groups)
-    if not centred:
-        return own, Batch.of(x, y, given)
+            return Within(*given_the_group(own, Batch.of(x, y, given), groups))
     counts = np.bincount(groups)[groups]
-    variables = [
-        Variable("x", None, name, values[p], bool(own.is_category[p]))
-        for p, name in enumerate(own.names)
-    ]
-    for p in centred:
-        residuals = less_means(dithered(values[p], handling.seed), groups)
-        variables[p] = variables[p]._replace(
-            values=residuals * np.sqrt(counts / (counts - 1).clip(1))
-        )
-    return Dataset.of(variables, handling, Workers(1)), Batch.of(x, y, given)
+    if centred:
+        for p in centred:
+            residuals = less_means(dithered(values[p], handling.seed), groups)
+            values[p] = residuals * np.sqrt(counts / (counts - 1).clip(1))
+        variables = [
+            Variable("x", None, name, values[p], bool(own.is_category[p]))
+            for p, name in enumerate(own.names)
+        ]
+        own = Dataset.of(variables, handling, Workers(1))
+    have_mirrors = (counts == 2).any() and all(
+        is_negligible(one - less_means(one, groups), one) for one in values
+    )
+    if not have_mirrors:
+        return Within(own, Batch.of(x, y, given))
+    stand_ins = _one_of_each_two(own, groups)
+    kept = own.flags(stand_ins)
+    return Within(own, Batch.of(x, y, given, kept), kept.cumsum()[stand_ins] - 1)
+
+
+def _one_of_each_two(dataset: Dataset, groups: Integers) -> Integers:
+    """Each row itself, but one for both in a group of two.
+
+    Less their mean, those mirror each other, and any chance pattern would be seen twice.
+    """
+    sizes = np.bincount(groups)
+    by_value = np.lexsort((dataset.codes.sum(axis=0), groups))
+    coins = np.random.default_rng(dataset.handling.seed).integers(2, size=len(sizes))
+    chosen = by_value[sizes.cumsum() - 1 - coins * (sizes == 2)]
+    return np.where(sizes[groups] == 2, chosen[groups], np.arange(len(groups)))
 
 
 def given_the_group(dataset: Dataset, query: Batch, groups: Integers) -> tuple[Dataset, Batch]:

@@ -18,11 +18,15 @@ from mutuality.kernels.tallies import combine
 
 LEVELS, TREND, RESPONSE = "each group's own level", "a trend", "the response that the trials share"
 
+ROWS_FOR_A_SPREAD = 4  # of a group: fewer mirror each other once their mean is gone
+_TRIALS_FOR_A_SPREAD = 10  # at each step, for the same reason
+
 _LEVEL = 0.001  # of each test for a part of the course
 _MOST_BLOCKS, _MOST_LAGS = 256, 4  # of a trial, and of the regression on them
 _LEAST_STEPS = 12  # of a trial, to see its memory
 _DEGREE, _FASTER = 5, 13  # of a trend, and of the slow swings from which it must stand out
 _DOUBT = 2.0  # by which swings are raised where a fit leaves their memory only roughly known
+_DOUBT_OF_LEVELS = 1.2  # less, since levels that are missed make a false link
 _EVENER = 0.8  # the share of the changes' variance that logarithms must get under
 _LARGEST_LOG = 300  # whose number can still be squared
 _QUICK, _STEPS_PER_SWING = 24, 8  # the degree beyond which no smooth trend reaches
@@ -31,6 +35,8 @@ _SLOW_WAVES = (
     np.array(cosines((np.arange(_PARTS) + 0.5) / _PARTS, range(1, 6))) / (_PARTS / 2) ** 0.5
 )
 _NOTHING = 1e-9  # of a variance
+_WAVE_LOSS = 5  # steps of a trial; memory adds less to the variance of a wave than of a mean
+_REBOUNDS = (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9)  # the shares of a change that the next may undo
 
 # Without a pull to its course, the t of Dickey and Fuller lies around -√(1.9 + 2.3 · terms)
 # for one trial, and √trials times as far for several. One in a hundred lies 2.1 further.
@@ -136,6 +142,50 @@ def less_polynomials(values: Floats, times: Floats, trials: Integers, degree: in
     return np.asarray(values - slopes[trials] * times)
 
 
+def with_chance_restored(residuals: Floats, trials: Integers, degree: int) -> Floats:
+    """For trials that have lost their own level, and at degree 1 their slope.
+
+    The chance mean of the swings went with it, which lowers the covariance of two series at
+    every lag (Nickell, 1981), so that a follower seems to drive its leader. The slowest wave
+    of another trial varies about as that mean did, and so stands in for it.
+    """
+    sizes = np.bincount(trials)
+    shares = (np.arange(len(trials)) - trials.searchsorted(trials) + 0.5) / sizes[trials]
+    scales = np.sqrt((1 + _WAVE_LOSS / sizes) / sizes)
+    shapes, restored = (1, math.sqrt(12) * (shares - 0.5)), residuals.copy()
+    for term in range(degree + 1):
+        wave = np.cos(np.pi * (degree + 1 + term) * shares)
+        heights = np.bincount(trials, residuals * wave) * np.sqrt(2 / sizes)
+        restored += (scales * np.roll(heights, 1))[trials] * shapes[term]
+    return restored
+
+
+def without_rebound(changes: Floats, trials: Integers) -> Floats | None:
+    """The innovations of a walk under noise (Muth, 1960), or None if no noise shows. NaN stays.
+
+    Noise enters one change and leaves the next, and would drown the steps of the walk.
+    """
+    is_present = ~np.isnan(changes)
+    changes = changes / np.abs(changes[is_present]).max()
+    changes = np.where(is_present, changes - changes[is_present].mean(), 0)
+    if autocorrelation(changes, 1) >= 0:
+        return None
+    tried = (_accumulated(changes, trials, rebound) * is_present for rebound in _REBOUNDS)
+    best, n = min(tried, key=lambda one: one @ one), int(is_present.sum())
+    if not stands_out(n * float(changes @ changes / (best @ best) - 1), 1, n - 2):
+        return None
+    return np.where(is_present, best, np.nan)
+
+
+def _accumulated(values: Floats, trials: Integers, weight: float) -> Floats:
+    """Each plus `weight` times the sum before it in its trial, by doubling the reach."""
+    sums, reach = values.copy(), 1
+    while reach < len(sums) and weight**reach > _NOTHING:
+        sums[reach:] += weight**reach * sums[:-reach] * (trials[reach:] == trials[:-reach])
+        reach *= 2
+    return sums
+
+
 def is_steady(values: Floats) -> bool:
     """A quick look at one series, which spares most the tests below.
 
@@ -155,12 +205,15 @@ def is_steady(values: Floats) -> bool:
     return True
 
 
-def course_of(values: Floats, clock: Clock, blocks: Blocks, least_trials: int = 2) -> Course:
+def course_of(values: Floats, clock: Clock, blocks: Blocks, is_spread: bool = False) -> Course:
     """Less its trend, its trials' levels and their shared response, where those beat chance."""
     trials, parts = combine([clock.trials], len(values)), list[str]()
-    if blocks.count >= least_trials and (own := _less_response(values, clock)) is not None:
+    if is_spread and blocks.length < ROWS_FOR_A_SPREAD:
+        return Course(values, ())
+    may_respond = not is_spread or blocks.count >= _TRIALS_FOR_A_SPREAD
+    if may_respond and (own := _less_response(values, clock)) is not None:
         values, parts = own, [RESPONSE]
-    if (degree := _degree_of_trend(blocks.means(values), blocks)) is not None:
+    if (degree := _degree_of_trend(blocks.means(values), blocks, is_spread)) is not None:
         values = less_polynomials(values, times_of(clock), trials, degree)
         parts.append(TREND if degree else LEVELS)
     return Course(values, tuple(parts))
@@ -227,7 +280,7 @@ def is_negligible(residuals: Floats, values: Floats) -> bool:
     return bool(residuals.var() <= _NOTHING * values.var())
 
 
-def _degree_of_trend(means: Floats, blocks: Blocks) -> int | None:
+def _degree_of_trend(means: Floats, blocks: Blocks, is_spread: bool) -> int | None:
     """The highest whose term stands out from the slow swings of the rest. A level has degree 0."""
     highest, count = blocks.highest_degree, blocks.count
     if blocks.length < 2:
@@ -236,7 +289,8 @@ def _degree_of_trend(means: Floats, blocks: Blocks) -> int | None:
         by_degree = [blocks.less_trend(means, degree) for degree in range(highest + 1)]
         squares = [means.var() * len(means), *(np.square(one).sum() for one in by_degree)]
         for degree in range(highest, -1, -1):
-            swings = _DOUBT * blocks.memory(by_degree[degree], degree + 1).long_run or 1e-300
+            swings = blocks.memory(by_degree[degree], degree + 1).long_run or 1e-300
+            swings *= _DOUBT if degree or is_spread else _DOUBT_OF_LEVELS
             gain = (squares[degree] - squares[degree + 1]) / swings
             if stands_out(gain, count - (not degree), len(means) / _MOST_LAGS):
                 return degree
@@ -262,12 +316,12 @@ def _less_response(values: Floats, clock: Clock) -> Floats | None:
         return None
     trials, positions = (combine([u], len(values)) for u in (clock.trials, clock.positions))
     sizes, own = np.bincount(positions)[positions], less_means(values, trials)
-    memory = autocorrelation(less_means(own, positions), 1)
-    # A smooth response hides from the changes, and smooth noise would pass for one in the values.
-    rows = 1 + np.flatnonzero((trials[1:] == trials[:-1]) & (sizes[1:] > 1))
-    if len(rows) < _LEAST_STEPS or not levels_differ(
-        own[rows] - memory * own[rows - 1], combine([positions[rows]], len(rows))
-    ):
+    rows = np.flatnonzero(sizes > 1)
+    tested = own[rows]
+    if clock.trial_length >= _LEAST_STEPS:  # smooth noise would then pass for a response
+        rows = 1 + np.flatnonzero((trials[1:] == trials[:-1]) & (sizes[1:] > 1))
+        tested = own[rows] - autocorrelation(less_means(own, positions), 1) * own[rows - 1]
+    if len(rows) < _LEAST_STEPS or not levels_differ(tested, combine([positions[rows]], len(rows))):
         return None
     residuals = less_means(own, positions) * np.sqrt(sizes / (sizes - 1).clip(1))
     return np.asarray(np.where(sizes > 1, residuals, own) + (values - own))

@@ -92,9 +92,13 @@ def information(
 def _in_groups(dataset: Dataset, query: Batch, estimator: Estimator, workers: Workers) -> Pointwise:
     rows, needs = dataset.rows(query.rows), estimator.needs
     if not is_between_groups(dataset, query):
-        own = within_groups(dataset, query, takes_labels=needs.reads != "numbers")
-        found = information(*narrowed_to(*own, needs, estimator.name), estimator, workers)
-        return found._replace(rows=rows[found.rows])
+        own, asked, stand_ins = within_groups(dataset, query, takes_labels=needs.reads != "numbers")
+        found = information(*narrowed_to(own, asked, needs, estimator.name), estimator, workers)
+        if stand_ins is None:
+            return found._replace(rows=rows[found.rows])
+        finding = found.findings.only()
+        whole = Pointwise.of(finding._replace(local=finding.local[stand_ins]), rows)
+        return whole._replace(stderr=found.stderr)
     drawn, draws = one_row_of_each(dataset, query)
     if drawn.n < needs.min_rows:
         raise ValueError(

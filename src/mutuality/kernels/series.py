@@ -8,7 +8,7 @@ from mutuality.kernels.jit import brief_sum, inlined, kernel, summing_kernel
 
 # An AR(1) series from 0.8 up scores under 0.3, and measurements sorted by class over 0.6.
 _SMOOTH, _FAR_LAG = 0.55, 5
-_BENDS_MORE, _LEAST_SPANS = 2.25, 20  # in square, than between next rows; lags in a column
+_BENDS_MORE, _LEAST_SPANS = 2.0, 10  # in square, than between next rows; lags in a column
 _EVEN = 0.72  # normal steps have 0.8, and a few jumps among noise far less
 _LEAST_ROWS = 30  # fewer often look smooth by chance
 _MOST_BLOCKS = 512  # enough to see the memory, and quick to correlate

@@ -61,7 +61,7 @@ def choose_labels(sample: Sample) -> list[Labels | None]:
         return [None] * len(joint)
     if all(column.levels and is_countable(column.levels) for column in joint):
         everything = [sample.codes(axis) for axis in range(len(joint))]
-        if np.mean(tally(combine(everything, n)) == 1) <= LONE_ROWS:
+        if _are_flags_in_strata(sample) or np.mean(tally(combine(everything, n)) == 1) <= LONE_ROWS:
             return [Labels(codes, True) for codes in everything]
 
     def choose(in_x_and_y: int, in_condition: int, atom_share: float) -> list[Labels | None]:
@@ -82,6 +82,13 @@ def choose_labels(sample: Sample) -> list[Labels | None]:
         if _cells(choice := choose(*fineness), n) <= most_cells:
             return choice
     return coarsest
+
+
+def _are_flags_in_strata(sample: Sample) -> bool:
+    """Then no value has an order to lean on, and counts are right however small the strata."""
+    sides = sample.x + sample.y
+    are_flags = len(sides) == 2 and all(len(one.as_levels().counts) <= 2 for one in sides)
+    return are_flags and all(one.is_category for one in sample.given)
 
 
 def is_countable(levels: Levels) -> bool:
