@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from clevercsv import Detector
 
 from mutuality.arrays import Integers
 
@@ -126,11 +125,17 @@ def _sample(content: bytes) -> str:
 
 def _find_separator(text: str) -> str:
     lines = [line.strip(" ") for line in text.rstrip("\n").split("\n")]
+    counts = {one: sum(one in line for line in lines) for one in _SEPARATORS}
+    commonest = max(counts, key=counts.__getitem__)
     # The detector favours many cells, so the words of a long label would outvote the header.
-    commonest = max(_SEPARATORS, key=lambda one: sum(one in line for line in lines))
-    allowed = _SEPARATORS if commonest == " " else _SEPARATORS[:-1]
-    text = re.sub(" +", " ", "\n".join(lines)[:_CHARACTERS_TO_SNIFF])
-    separator = getattr(Detector().detect(text, delimiters=allowed), "delimiter", None)
+    rivals = [one for one in _SEPARATORS[:-1] if 2 * counts[one] > counts[commonest]]
+    separator = commonest if counts[commonest] else None
+    if set(rivals) - {commonest}:
+        from clevercsv import Detector  # noqa: PLC0415 (slow to import)
+
+        text = re.sub(" +", " ", "\n".join(lines)[:_CHARACTERS_TO_SNIFF])
+        dialect = Detector().detect(text, delimiters=[*rivals, commonest])
+        separator = getattr(dialect, "delimiter", None)
     if separator == "," and all(map(_DECIMAL_COMMA.search, lines)):
         separator = None
     if not separator:
