@@ -38,7 +38,6 @@ class Column:
     is_declared: bool  # as labels
     notes: list[str] = field(default_factory=list)
     gaps: Counter[str] = field(default_factory=Counter)  # the cells that were taken for gaps
-    is_blank: bool = False
 
     def read(self, cells: Any) -> Any:
         """A NumPy array, from a PyArrow or NumPy column of any type. A sparse one stays so."""
@@ -107,7 +106,6 @@ class Column:
                 counts[""] += size
             else:
                 counts[level] += size
-        self.is_blank = levels == [""]
         if not self.is_declared:
             try:
                 reading = read_text(counts, self.hints)

@@ -1,6 +1,5 @@
 """Opens a table in any of the formats that the command line reads."""
 
-import itertools
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -77,9 +76,11 @@ def _from_text(content: bytes, separator: str | None, request: Request) -> Table
         grid, fit, header or [], decimal or ".", spelling.keeps_rows, notes
     )
     places, names = range(len(columns)), header or [""] * len(columns)
-    unnamed = itertools.takewhile(lambda p: header and _OVER_ROW_NAMES.fullmatch(names[p]), places)
-    row_names = [place for place in unnamed if _has_text(columns[place])]
-    return Table(names, columns.__getitem__, lines, places, row_names, not header, decimal)
+    # A column without a name is no variable if it is empty, or if it leads and so names the rows.
+    unnamed = [place for place in places if _OVER_ROW_NAMES.fullmatch(names[place])]
+    empty = {place for place in unnamed if not _has_text(columns[place])}
+    row_names = [p for rank, p in enumerate(unnamed) if header and p == rank and p not in empty]
+    return Table(names, columns.__getitem__, lines, places, row_names, not header, decimal, empty)
 
 
 def _open_parquet(request: Request) -> Table:
@@ -166,7 +167,8 @@ def _open_annotated(request: Request) -> Table:
 
 
 def _has_text(cells: Any) -> bool:
-    return bool(pc.max(pc.binary_length(cells)).as_py())
+    """The first cell mostly tells, which spares a pass over all."""
+    return any(pc.any(pc.match_substring_regex(part, r"\S")).as_py() for part in (cells[:1], cells))
 
 
 _READERS: dict[str | None, Callable[[Request], Table]] = {  # by the names in endings.py

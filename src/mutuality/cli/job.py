@@ -45,7 +45,7 @@ class Job:
         pa.set_cpu_count(Workers(options.workers).count)
         self._file = file = open_table(Request(options.file, asked, options.spelling, self.notes))
         self._labels, self._numeric = file.places(options.categorical), file.places(options.numeric)
-        self._named, self._values, self._blank = file.places(asked), dict[int, Any](), set[int]()
+        self._named, self._values = file.places(asked), dict[int, Any]()
         taken = {*self._named, *file.places(excluded)}
         every = [place for place in range(len(file.names)) if place not in file.annotations]
         chosen = file.places(only) or ([] if excluded is None else every)
@@ -53,7 +53,7 @@ class Job:
         row_names = [] if only else [place for place in features if place in file.row_names]
         say(self.notes)
         self._read([*self._named, *(place for place in features if place not in row_names)])
-        self._features = [p for p in features if p in self._values and p not in self._blank]
+        self._features = [p for p in features if p in self._values]
         for place in row_names:
             name = file.names[place]
             self._note(f"Left out {name!r}, which only names the rows. To use it, see --columns.")
@@ -172,9 +172,6 @@ class Job:
             seconds = 0 if file.is_sparse else _SECONDS_PER_CELL * len(file.lines)
             values = workers.map(lambda p: columns[p].read(file.load(p)), list(columns), seconds)
         self._values |= zip(columns, values, strict=True)
-        self._blank |= {
-            p for p, column in columns.items() if column.is_blank and not file.header[p]
-        }
         self._note(*notes_on(columns.values()))
 
     def _column(self, place: int) -> Any:
@@ -195,8 +192,6 @@ class Job:
         table: dict[str, Any] = {}
         for place in places:
             name = self._file.names[place]
-            if place in self._blank:
-                raise ValueError(f"{name} is empty")
             table[f"{name} (column {place + 1})" if name in table else name] = self._values[place]
         return table
 

@@ -16,8 +16,9 @@ def turned(table: Table, has_header: bool, notes: list[str]) -> Table:
     height, width = len(table.lines), len(table.header)
     limits.require_at_most(limits.COLUMNS, height, "columns", "the transposed table")
     limits.require_memory(16 * height * width, "transposing the table")
-    place = next(iter(table.row_names), 0)
-    order = [place, *(other for other in range(width) if other != place)]
+    order = [place for place in range(width) if place not in table.annotations]
+    order.sort(key=lambda place: place not in table.row_names)
+    place, width = order[0], len(order)
     cells = pa.concat_arrays([_as_text(table.load(other)) for other in order])
     names = [" ".join(name.split()) for name in cells[:height].to_pylist()]
     has_header &= not table.is_numbered
