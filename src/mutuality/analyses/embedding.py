@@ -27,7 +27,8 @@ from mutuality.settings import require_choice
 LONGEST_LAG, LONGEST_HISTORY = 10, 8  # that "auto" tries
 _RESAMPLES, _ENOUGH = 999, 2  # an older value is taken at p ≤ 0.002
 _MOST_VALUES = 32  # of a chosen history, over all its columns
-_ROWS_PER_VALUE, SHARE_OF_TRIAL = 10, 4  # that a history leaves, and one in which it may take up
+_ROWS_PER_VALUE = 10  # that a series needs, for each value of a chosen history
+SHARE_OF_TRIAL = 4  # a chosen history takes up at most a quarter of a trial
 
 
 class Settings(NamedTuple):
@@ -148,6 +149,7 @@ class Transfer:
         return ask(lambda batch: run(task, self.dataset, batch, self.execution, title), queries)
 
     def embeddings(self, pairs: Sequence[Roles]) -> list[Embedding]:
+        """The target's history comes first, then the lag given that, then the source's history."""
         lag, of_source, of_target, *_, delay = self.settings
         targets = [pair._replace(x=()) for pair in pairs]
         lengths = {
@@ -239,7 +241,7 @@ class Histories:
         return bool(_add_something(self._dataset, [query], self._execution)[0])
 
     def _longest(self, first: Lagged, delay: int) -> int:
-        """That leaves most of each trial, and most of the rows between gaps."""
+        """The longest history that leaves most of each trial, and enough rows between gaps."""
         dataset, (_, lag) = self._dataset, first.x[0]
         assert dataset.clock
         reach = dataset.clock.trial_length // SHARE_OF_TRIAL - lag

@@ -29,14 +29,12 @@ def may_mislead(dataset: Dataset, batch: Batch) -> Flags:
 
 
 def adjusted(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
-    """For a query whose rows are complete. Groups get the note that says how they are read."""
+    """A query with complete rows, detrended if it is a series, with a note on how it was read."""
     dataset = replace(dataset, handling=dataset.handling._replace(may_adjust=False))
     if is_between_groups(dataset, query):
         count = groups_on(dataset, query.rows).max() + 1
         note = f"One side is constant within groups, so the {count:,} groups were compared."
-        return _noted(
-            replace(dataset, handling=dataset.handling._replace(serial=False)), note
-        ), query
+        return _noted(_with_serial(dataset, False), note), query
     if dataset.groups is not None:
         dataset, query = _without_lone_rows(dataset, query)
     if not dataset.are_series(query)[0]:
@@ -56,13 +54,17 @@ def _without_lone_rows(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
     return _noted(dataset, note), replace(query, rows=dataset.flags(rows[~is_lone]))
 
 
+def _with_serial(dataset: Dataset, serial: bool) -> Dataset:
+    return replace(dataset, handling=dataset.handling._replace(serial=serial))
+
+
 def _noted(dataset: Dataset, note: str) -> Dataset:
     return replace(dataset, notes=(*dataset.notes, note))
 
 
 def _as_series(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
     """Declared one, in order of time, and without the trends that would link its sides."""
-    own = replace(_by_time(dataset, query), handling=dataset.handling._replace(serial=True))
+    own = _with_serial(_by_time(dataset, query), True)
     if is_found := dataset.handling.serial == "auto":
         own = _noted(own, note_on_series(dataset))
     detrender = Detrender(own, is_eager=False)
@@ -78,7 +80,7 @@ def _as_series(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
     columns = [column for side in roles for column in side]
     rows, lags = own.complete_rows(columns), None
     if own.groups is not None and tally(groups_on(own, None)).max() == 2:  # too short for a memory
-        own = replace(own, handling=own.handling._replace(serial=False))
+        own = _with_serial(own, False)
     if roles.earlier:
         lags = 1 * (np.arange(len(columns)) >= len(columns) - len(roles.earlier))[None]
     return own, Batch(np.array([columns]), query.x_size, query.y_size, rows, lags)

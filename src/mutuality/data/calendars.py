@@ -6,8 +6,8 @@ from mutuality.arrays import Floats, Integers
 
 _DAY, _LEAST_WEEKS = 86_400, 4  # seconds; fewer weeks could skip a weekday by chance
 _MILLISECOND = 0.001
-_CLOCK_CHANGE = 0.1  # of a day
-_HARDLY = 0.1  # of the usual count of a weekday, under which it is closed
+_CLOCK_CHANGE = 0.1  # of a day, by which daily times may be off
+_HARDLY = 0.1  # a weekday is closed if it comes up less than this share as often as another
 _LONGEST_HOLIDAY = 6  # working days; a longer absence is a gap
 _SHORTEST = 0.45  # of a step
 _RUN, _MOST_DRIFT = 24, 0.9  # intervals, and the steps to which their errors may add up
@@ -62,6 +62,7 @@ def _in_working_days(earlier: Floats, later: Floats, notes: list[str]) -> Intege
 
 
 def _on_grid(intervals: Floats) -> Integers:
+    """Each interval in usual steps. They may be off, as months are, if that soon evens out."""
     usual, shortest = np.quantile(intervals, 0.5, method="lower"), intervals.min()
     step = intervals[np.abs(intervals - usual) <= 0.501 * usual].mean()
     lengths = intervals / step

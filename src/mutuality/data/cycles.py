@@ -21,7 +21,10 @@ _DAYS_IN_YEAR = 365.25
 
 
 def with_cycles_noted(dataset: Dataset, pairs: Sequence[Roles]) -> Dataset:
-    """From the first column of each side, in the first trial. A condition may be the cycle."""
+    """Cycles are sought in the first column of each side, in the first trial.
+
+    A pair with a condition is passed over, since that may already be the cycle.
+    """
     firsts = {(min(u.x[0], u.y[0]), max(u.x[0], u.y[0])) for u in pairs if not u.given}
     if not (series := _first_trial(dataset, {c for pair in firsts for c in pair})):
         return dataset

@@ -7,10 +7,10 @@ import numpy as np
 
 from mutuality.arrays import Floats
 from mutuality.data import trends
+from mutuality.data.courses import LEVELS, RESPONSE, TREND
 from mutuality.data.dataset import Dataset
 from mutuality.data.deriving import derived, values_of
 from mutuality.data.profiles import Form, Profile
-from mutuality.data.trends import LEVELS, RESPONSE, TREND
 from mutuality.data.variables import Variable
 from mutuality.settings import listed
 
@@ -93,43 +93,31 @@ class Detrender:
         return derived(self._dataset, self._added, notes) if self._added else self._dataset
 
     def _forms(self, x: Series, y: Series, given: Series) -> dict[int, Form]:
+        """By column, or none at all if the series are to stay as they are."""
         columns = {c: one for c in (*x, *y, *given) if (one := self._column(c)).is_usable}
         xs, ys, zs = ([columns[c] for c in side if c in columns] for side in (x, y, given))
         if not (xs and ys) or any(all(one.is_designed for one in side) for side in (xs, ys)):
             return {}
         wandering = [one for one in xs + ys if one.wanders and not one.follows(zs, may_trend=False)]
-        moving = [any(one in wandering or _is_changed(one) for one in side) for side in (xs, ys)]
-        if not (all(moving) or self._is_eager):
+        both_move = all(any(u in wandering or _is_changed(u) for u in side) for side in (xs, ys))
+        if not (both_move or self._is_eager):
             return {}
-        if wandering and _change_together(wandering):
-            return {}
-        # With a condition, that may be all that ties them.
-        is_tied = bool(wandering and not zs) and any(
-            one.follows(others, may_trend=True)
-            for side, others in ((xs, ys), (ys, xs))
-            for one in side
-        )
-        grows = any(one.grows for one in wandering)
-        if wandering and (is_tied or not (all(moving) or grows)):
-            if self._clock.trial_count > 1 and not grows:  # their levels still differ by trial
-                lost = _highest_degree(xs + ys + zs) or 0
-                return {c: one.levelled_alike(lost) for c, one in columns.items()}
-            return {
-                c: one.straightened for c, one in columns.items() if grows and not one.is_coarse
-            }
         if not wandering:
             degree = _highest_degree(xs + ys + zs) if self._is_eager else None
             return {c: one.levelled_alike(degree) for c, one in columns.items() if not one.wanders}
-        # A walk can pass for a trend, and its changes must then still meet those of the other.
-        forms = {
-            c: one.levelled for c, one in columns.items() if not (one.wanders or one.has_trend)
-        }
-        # A filter would spread a condition's effect over many steps, where it is not given.
-        return forms | {
-            column: one.differenced() if zs else one.innovations
-            for column, one in columns.items()
-            if column not in forms
-        }
+        if _change_together(wandering):
+            return {}
+        grows = any(one.grows for one in wandering)
+        # A tie is no evidence beside a condition, which may be all that ties them.
+        if (both_move or grows) and (zs or not _are_tied(xs, ys)):
+            return {column: _as_changes(one, bool(zs)) for column, one in columns.items()}
+        # The walks stay, and lose only what their levels have for another reason.
+        if grows:
+            return {c: one.straightened for c, one in columns.items() if not one.is_coarse}
+        if self._clock.trial_count > 1:
+            degree = _highest_degree(xs + ys + zs) or 0
+            return {c: one.levelled_alike(degree) for c, one in columns.items()}
+        return {}
 
     def _column(self, column: int) -> Profile:
         if column not in self._columns:
@@ -164,6 +152,20 @@ class Detrender:
             self._places[key] = len(self._dataset.names) + len(self._added)
             self._added.append(Variable("x", None, name, values, is_label))
         return self._places[key]
+
+
+def _as_changes(column: Profile, has_condition: bool) -> Form:
+    """A walk can pass for a trend, so a trend gets changes too, to meet those of the other."""
+    if not (column.wanders or column.has_trend):
+        return column.levelled
+    # The filter would spread a condition's effect over many steps, at which it is not given.
+    return column.differenced() if has_condition else column.innovations
+
+
+def _are_tied(xs: list[Profile], ys: list[Profile]) -> bool:
+    """Whether a column of one side keeps returning to a function of the other side."""
+    sides = (xs, ys), (ys, xs)
+    return any(one.follows(others, may_trend=True) for side, others in sides for one in side)
 
 
 def _highest_degree(columns: Iterable[Profile]) -> int | None:

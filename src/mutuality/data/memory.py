@@ -16,7 +16,7 @@ _WIDEST_WINDOW = 200  # rows; the window's cost grows with its width
 _ALIKE = 0.85
 
 _STEPS = (5, 11, 17, 23, 31, 43, 61, 89, 127, 179)  # primes, so that no daily cycle keeps in step
-_FADED = 0.5  # the autocorrelation of x or y at the step
+_FADED = 0.5  # the step grows until the autocorrelation of x or y is under this
 _LEAST_ROWS = 300  # that must remain
 _WAVES = 4  # of the condition's ranks, which follow a season well enough
 _FEW_LEVELS = 12  # each then recurs at many separate times

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mutuality.arrays import Floats, Integers
-from mutuality.data import trends
+from mutuality.data import courses, trends, walks
+from mutuality.data.blocks import Blocks
 from mutuality.data.clock import Clock
 from mutuality.data.deriving import dithered, is_coarse
-from mutuality.data.trends import Blocks
 from mutuality.kernels.bases import cosines
 from mutuality.kernels.tallies import combine
 from mutuality.lazy import cached_property
@@ -65,7 +65,7 @@ class Profile:
 
     @cached_property
     def scaled(self) -> Floats:
-        """Its numbers where changes add up, with a unit that is safe to square."""
+        """Centred, as logarithms if it is compound, and in a unit that is safe to square."""
         if self.is_label:
             return np.asarray(self.own == np.bincount(self.own.astype(np.int64)).argmax(), float)
         own = np.log(self.own) if self.is_compound else self.own / np.abs(self.own).max()
@@ -73,15 +73,15 @@ class Profile:
 
     @cached_property
     def wanders(self) -> bool:
-        return not (self.is_steady or self.is_coarse) and trends.wanders(
+        return not (self.is_steady or self.is_coarse) and walks.wanders(
             self.scaled, self.clock, self.blocks
         )
 
     @cached_property
-    def course(self) -> trends.Course:
+    def course(self) -> courses.Course:
         if self.is_steady:
-            return trends.Course(self.own, ())
-        return trends.course_of(self.scaled, self.clock, self.blocks)
+            return courses.Course(self.own, ())
+        return courses.course_of(self.scaled, self.clock, self.blocks)
 
     @cached_property
     def is_designed(self) -> bool:
@@ -90,12 +90,12 @@ class Profile:
 
     @property
     def has_trend(self) -> bool:
-        """That can be subtracted."""
-        return trends.TREND in self.course.parts and not (self.is_coarse or self.is_designed)
+        """Whether it has one that can be subtracted."""
+        return courses.TREND in self.course.parts and not (self.is_coarse or self.is_designed)
 
     @cached_property
     def changes(self) -> "Profile":
-        """Over one usual interval."""
+        """From each row to the next, where the two are the usual interval apart."""
         intervals = np.diff(self.clock.steps)
         changes = np.full(len(self.values), np.nan)
         is_usual = (intervals == np.quantile(intervals, 0.5, method="lower")) & (
@@ -107,12 +107,14 @@ class Profile:
 
     @cached_property
     def grows(self) -> bool:
+        """Whether its changes are clearly upwards or downwards on average."""
         if not self.changes.is_usable:
             return False
         changes = self.changes.own / np.abs(self.changes.own).max(initial=1e-300)
         return bool(abs(changes.mean()) * np.sqrt(len(changes)) > _GROWS * changes.std())
 
     def differenced(self, most: int = _MOST_DIFFERENCES) -> Form:
+        """Its changes, or if those wander too, their changes."""
         step = f"changes{' in the logarithm' * self.is_compound} were used"
         if not (changes := self.changes).is_usable:
             return Form(changes.values, (step,), is_of_changes=True)
@@ -126,7 +128,7 @@ class Profile:
         form = self.differenced()
         if np.count_nonzero(~np.isnan(form.values)) < _LEAST_ROWS or not self.changes.is_usable:
             return form
-        if (values := trends.without_rebound(form.values, self._whole_clock.trials)) is None:
+        if (values := walks.without_rebound(form.values, self._whole_clock.trials)) is None:
             return form
         return form._replace(values=values, steps=(*form.steps, "their noise was filtered"))
 
@@ -136,7 +138,7 @@ class Profile:
         if not self.is_usable or self.blocks.count == 1 or self.is_designed:
             return None
         parts = self.course.parts
-        return 1 if trends.TREND in parts else 0 if trends.LEVELS in parts else None
+        return 1 if courses.TREND in parts else 0 if courses.LEVELS in parts else None
 
     @cached_property
     def levelled(self) -> Form:
@@ -144,25 +146,28 @@ class Profile:
         return self._levelled(self.course)
 
     def levelled_alike(self, degree: int | None) -> Form:
-        """For lags. All series that meet lose the same from each trial, and get it restored."""
+        """For lags: less each trial's level, or at degree 1 its line, without Nickell's bias.
+
+        That bias cancels only if all series that meet are treated alike.
+        """
         if degree is None or self.blocks.count == 1 or self.is_coarse or self.is_designed:
             return self.levelled
         if degree not in self._alike:
             residuals, parts = self.course
             times = trends.times_of(self.clock)
             residuals = trends.less_polynomials(residuals, times, self._trials, degree)
-            parts = (*{*parts} & {trends.RESPONSE}, trends.TREND if degree else trends.LEVELS)
-            form = self._levelled(trends.Course(residuals, parts))
-            restored = trends.with_chance_restored(form.values[self.rows], self._trials, degree)
+            parts = (*{*parts} & {courses.RESPONSE}, courses.TREND if degree else courses.LEVELS)
+            form = self._levelled(courses.Course(residuals, parts))
+            restored = courses.with_chance_restored(form.values[self.rows], self._trials, degree)
             self._alike[degree] = self._on_all_rows(restored, form.steps)
         return self._alike[degree]
 
-    def _levelled(self, course: trends.Course) -> Form:
+    def _levelled(self, course: courses.Course) -> Form:
         residuals, parts = course
         if self.is_steady or self.is_coarse or self.is_designed:
             return Form(self.values, (), () if self.is_designed else parts)
         sizes = np.sqrt(np.abs(residuals - residuals.mean()))
-        spread = trends.course_of(sizes, self.clock, self.blocks, is_spread=True)
+        spread = courses.course_of(sizes, self.clock, self.blocks, is_spread=True)
         if not (parts or spread.parts):
             return Form(self.values)
         steps = ["logarithms were used"] * self.is_compound
@@ -194,12 +199,12 @@ class Profile:
         functions = [
             one for other in others[:_MOST_FOLLOWED] for one in other._functions(self.rows)
         ]
-        return bool(functions) and trends.follows(
+        return bool(functions) and walks.follows(
             self.scaled, np.array(functions), self.blocks, may_trend
         )
 
     def _functions(self, rows: Integers) -> list[Floats]:
-        """Smooth ones, with the last value in a gap."""
+        """Smooth functions of its values, at these rows. A gap takes the value before it."""
         ranks = np.sort(self.own).searchsorted(self.own) / len(self.own)
         places = (self.rows.searchsorted(rows, "right") - 1).clip(0)
         return [one[places] for one in (self.scaled, *cosines(ranks, range(2, _WAVES + 1)))]

@@ -65,6 +65,7 @@ def within_groups(dataset: Dataset, query: Batch, takes_labels: bool) -> Within:
     is_kept = [has_levels[p] and (own.is_category[p] or is_coarse(values[p])) for p in places]
     centred = [p for p in places if has_levels[p] and not is_kept[p]]
     if takes_labels:
+        # A mean leaves a group's own spread, and cannot be taken from labels.
         shows_spreads = len(groups) >= ROWS_FOR_A_SPREAD * (groups.max() + 1)
         sizes = (np.sqrt(np.abs(less_means(one, groups))) for one in values)
         differs = [

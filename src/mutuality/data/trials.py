@@ -9,7 +9,7 @@ from mutuality.data.containers import concatenated
 from mutuality.data.indexes import indexes_in, joined_on_times, times_in
 from mutuality.data.variables import Role, split_arguments
 
-_FEW_COLUMNS = 4  # which an array of trials would hardly have for steps
+_FEW_COLUMNS = 4  # trials would hardly have so few steps
 _LEAST_STEPS_PER_COLUMN = 10
 
 
@@ -65,9 +65,8 @@ def require_steps_in_rows(data: Any, name: str, notes: list[str], is_table: bool
     hint = "If its rows are trials, pass list(array)"
     if len(trials) > 1:
         hint = "If the rows of each trial are its variables, pass each one's transpose"
-    if steps * (1 if is_table else len(trials)) < columns * (
-        1 if is_table else _LEAST_STEPS_PER_COLUMN
-    ):
+    is_short = steps * len(trials) < columns * _LEAST_STEPS_PER_COLUMN
+    if steps < columns if is_table else is_short:
         raise ValueError(
             f"{name} would be read as {reading}. {hint}. "
             "If its columns are variables, name them, in a dict or a data frame"

@@ -36,7 +36,8 @@ class Shifts:
         self._members = np.lexsort((times, strata)).astype(np.uint32)
         self._bounds = np.append(0, np.bincount(strata).cumsum())
         self._group_of = groups[self._members[self._bounds[:-1]]]
-        self._seed, n = seed, int(np.diff(self._bounds).max())  # so many shifts differ
+        self._seed, n = seed, int(np.diff(self._bounds).max())
+        # Each of the n - 1 shifts of the longest stratum once, in random order.
         self._shares = (np.random.default_rng(seed).permutation(n - 1) + 1.5) / n
         self.trials = np.split(np.lexsort((times, groups)), np.bincount(groups).cumsum()[:-1])
 
@@ -50,11 +51,9 @@ class Shifts:
         if not is_one:
             return self.shifted(shares[:, :, 0])
         # One series has few shifts. Once each is used, its two halves shift on their own as well.
-        known = len(self._shares[resamples.start : resamples.stop])
-        shares[:known, 0, 0], shares[:known, 0, 1:] = (
-            self._shares[resamples.start : resamples.stop],
-            0,
-        )
+        unused = self._shares[resamples.start : resamples.stop]
+        shares[: len(unused), 0, 0] = unused
+        shares[: len(unused), 0, 1:] = 0
         halves = np.sort(np.append(self._bounds, (self._bounds[1:] + self._bounds[:-1]) // 2))
         within = self._rotated(halves, np.tile(shares[:, 0, 1:], len(self._group_of)))
         return np.take_along_axis(within, self.shifted(shares[:, :, 0]), axis=1)
