@@ -57,7 +57,7 @@ def _closing(values: Floats, steps: Floats) -> Integers:
         chance = _as_statistics(values[end:], steps[end:], data) if end < n else 1
         if chance is not None and (len(subtotals) or chance < _MOST_CHANCE):
             return np.append(subtotals, np.arange(end, n))
-        if len(subtotals) > 1:
+        if len(subtotals) > n - end:  # each unexplained row below them gave chance another try
             return subtotals
     return np.arange(0)
 
