@@ -53,6 +53,21 @@ def test_rows_that_differ_anywhere_stay(rng):
     assert mu.rank_features(tract, target, duplicates="drop").n.tolist() == [600, 600]
 
 
+@pytest.mark.parametrize("name", ["auto", "ksg"])
+@pytest.mark.parametrize("decimals", [2, 3, 12])
+def test_columns_that_a_join_repeats_do_not_determine_each_other(rng, name, decimals):
+    customers = rng.normal(size=(2, 300)).round(decimals)
+    age, income = customers[:, rng.integers(300, size=900)]
+    table = {"age": age, "income": income, "order": rng.normal(size=900)}
+    found = mu.pairwise(table, estimator=name, test=name == "auto")
+    single = mu.mutual_info(age, income, estimator=name)
+    assert found.values[0, 1] == pytest.approx(single.value) == pytest.approx(0, abs=0.1)
+    assert found.stderr[0, 1] == pytest.approx(single.stderr)
+    assert found.n[0, 1] == 900
+    assert "weigh as one in 1 pair(s)" in found.notes[-1]
+    assert found.pvalues is None or found.pvalues[0, 1] > 0.01
+
+
 def test_a_sparse_table_loses_the_same_rows(rng):
     once = rng.random((150, 12)) * (rng.random((150, 12)) < np.linspace(0.5, 1, 12))
     twice, target = np.tile(once, (2, 1)), np.tile(once[:, 0] + rng.random(150), 2)

@@ -55,7 +55,7 @@ def _notes(
     said = set(known)
     yield from [one for one in dict.fromkeys(reasons) if one and one not in said][:_REASONS_TO_LIST]
     if copied:
-        yield f"Copies of a row were counted once in {copied:,} pair(s)."
+        yield f"Rows that repeat both columns, as after a join, weigh as one in {copied:,} pair(s)."
     if series:
         yield (
             f"The rows were read as a series in {series:,} pair(s). Their errors allow for that, "

@@ -5,12 +5,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mutuality.arrays import Flags, Integers
+from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset, most_columns
 from mutuality.data.heaps import are_heaps
 from mutuality.kernels.canonical import Hashes, chain_hashes
 from mutuality.kernels.column import sort_column
 from mutuality.kernels.neighbours import kth_distances
-from mutuality.kernels.repeats import mark_copies, place_in_steps, repeat_together
+from mutuality.kernels.repeats import (
+    find_joined_pairs,
+    mark_copies,
+    place_in_steps,
+    repeat_together,
+)
 from mutuality.parallel import Workers
 
 _MOST_COLUMNS = 16  # the finest, by which identical rows are judged
@@ -26,6 +32,17 @@ def original_rows(
     judged = dataset.rows(rows)
     copies = _copies(dataset, list(columns), judged, _hashes(dataset, columns, judged), workers)
     return _without(copies, judged, dataset.n, notes) if copies.any() else rows
+
+
+def may_be_joined(table: Dataset, batch: Batch) -> Flags:
+    """The pairs that a join may have repeated, beside other columns that tell the rows apart."""
+    are_joined = np.zeros(len(batch), np.bool_)
+    are_pairs = batch.x_size == batch.y_size == 1
+    if table.handling.duplicates == "joined" and are_pairs and table.is_tied.any():
+        columns = table.order, table.ascending, table.present, table.codes
+        fineness = table.level_counts * ~table.is_category
+        find_joined_pairs(*columns, fineness, batch.columns[:, :2].copy(), are_joined)
+    return are_joined
 
 
 def original_rows_of_table(
@@ -83,7 +100,7 @@ def _copies(
     dataset: Dataset, columns: list[int], rows: Integers, hashes: Hashes, workers: Workers
 ) -> Flags:
     """Which of the rows to leave out: all but the first of each group of copies."""
-    is_automatic, none = dataset.handling.duplicates == "auto", np.zeros(len(rows), np.bool_)
+    is_automatic, none = dataset.handling.duplicates != "drop", np.zeros(len(rows), np.bool_)
     numbers = [column for column in columns if not dataset.is_category[column]]
     if (is_automatic and not numbers) or len(rows) < 2:
         return none

@@ -52,7 +52,7 @@ class Dataset:
     clock: Clock | None = None
     input_rows: Integers | None = None  # where the caller has each row, unless in the same place
     deviations: Floats | None = None  # of the whole series, where the columns are its lags
-    had_copies: bool = False  # whether `refine` left any out
+    copies: int = 0  # rows that `refine` counted with an earlier one
     problems: dict[int, str] = field(default_factory=dict)  # why a column has only gaps
     fits: dict[bytes, Any] = field(default_factory=dict)  # regressions that queries share
 

@@ -23,7 +23,7 @@ class Handling(NamedTuple):
     categorical: Categorical = None
     period: Period = None
     nan_policy: NanPolicy = "omit"
-    duplicates: Duplicates = "keep"
+    duplicates: Duplicates | Literal["joined"] = "keep"  # or "auto", once whole rows are judged
     serial: Serial = False
     seed: int = 0
     theiler: Steps = 0  # these two are for rows that are declared a series

@@ -11,7 +11,7 @@ from mutuality import limits
 from mutuality.arrays import Flags
 from mutuality.data.adjusting import adjusted, may_mislead
 from mutuality.data.batch import Batch
-from mutuality.data.copies import original_rows
+from mutuality.data.copies import may_be_joined, original_rows
 from mutuality.data.dataset import Dataset
 from mutuality.data.groups import with_a_group
 from mutuality.data.memory import theiler_window, thinning_step
@@ -42,11 +42,11 @@ def need_refining(dataset: Dataset, batch: Batch) -> Flags:
     if not is_plain or needs_window or batch.lags is not None or dataset.groups is not None:
         return np.ones(len(batch), np.bool_)
     flags = (dataset.level_counts[batch.columns] < 2).any(axis=1)
-    if handling.duplicates != "keep" or handling.serial is True:
+    if handling.duplicates in ("auto", "drop") or handling.serial is True:
         flags |= dataset.is_tied[batch.columns].any(axis=1)
     if handling.serial == "auto":
         flags |= may_mislead(dataset, batch)
-    return np.asarray(flags)
+    return np.asarray(flags | may_be_joined(dataset, batch))
 
 
 def refine(
@@ -70,10 +70,12 @@ def refine(
         if gaps := allowed - dataset.count(rows):
             notes.append(f"Left out {gaps:,} of {allowed:,} rows for a missing value.")
     rows = with_a_group(dataset, rows)
-    if all(map(dataset.is_tied.item, columns)):
+    may_be_copied = dataset.handling.duplicates != "joined" or may_be_joined(dataset, query)[0]
+    if may_be_copied and all(map(dataset.is_tied.item, columns)):
         originals = original_rows(dataset, columns, rows, workers, notes)
         if originals is not rows:
-            dataset, rows = replace(dataset, had_copies=True), originals
+            dataset = replace(dataset, copies=dataset.count(rows) - dataset.count(originals))
+            rows = originals
     _require_rows(dataset, sides, rows, needs.min_rows, name)
 
     for side in sides:

@@ -81,8 +81,8 @@ def read_table(
         kept = [variable.on_rows(rows) for variable in variables]
         dataset = prepared(kept, None if codes is None else codes[rows])
         times = None if times is None else times[rows]
-    # Rows that differ anywhere are no copies, so no pair judges them again.
-    dataset = replace(dataset, notes=tuple(notes), handling=handling._replace(duplicates="keep"))
+    handling = handling._replace(duplicates="joined" if handling.duplicates == "auto" else "keep")
+    dataset = replace(dataset, notes=tuple(notes), handling=handling)
     dataset = dataset if is_sparse else in_order(dataset, times)
     return with_roles(dataset, variables, library_of(table))
 

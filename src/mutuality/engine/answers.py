@@ -245,7 +245,9 @@ def one_by_one(
         place = slice(query, query + 1)
         try:
             own, refined = refine(dataset, batch[place], estimator.needs, estimator.name, workers)
-            _record(answers, place, fields(own, refined) | {"had_copies": own.had_copies})
+            _record(answers, place, fields(own, refined) | {"had_copies": own.copies > 0})
+            if dataset.handling.duplicates == "joined":  # they are real rows, like those of a group
+                answers["n"][query] += own.copies
         except ValueError as error:
             answers["reason"][query] = str(error)
         tick(1)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.adjusting import may_mislead
 from mutuality.data.batch import Batch
+from mutuality.data.copies import may_be_joined
 from mutuality.data.dataset import Dataset
 from mutuality.data.groups import is_between_groups
 from mutuality.data.refine import refine
@@ -82,7 +83,7 @@ def _on_own_rows(
     are_pairs = batch.x_size == batch.y_size == 1 and batch.lags is None
     are_refined = np.ones(len(batch), np.bool_)
     if are_pairs and dataset.groups is None:
-        are_refined = may_mislead(dataset, batch)
+        are_refined = may_mislead(dataset, batch) | may_be_joined(dataset, batch)
         if len(plain := np.flatnonzero(~are_refined)):
             yield plain, dataset, batch[plain]
     for place in np.flatnonzero(are_refined).tolist():

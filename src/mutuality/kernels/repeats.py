@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 from mutuality.arrays import Codes, Flags, Floats, Integers, Rows
-from mutuality.kernels.jit import kernel
+from mutuality.kernels.jit import inlined, kernel
 from mutuality.kernels.lanes import toss
+from mutuality.kernels.levels import list_levels
 
 _COPIES_PER_CROWDED, _BY_CHANCE = 2, 2  # the second in repeated rows, with no crowded one at all
 _ODDS_OF_COPIES = 3  # by which equal rows must be likelier at one value than at the next
 _STEP_OVER_SMALLEST, _LIKE = 3, 0.25  # how far rounding steps may differ
+_SURELY = 4.0  # standard errors
 
 
 @kernel
@@ -74,3 +76,43 @@ def repeat_together(order: Rows, codes: Codes, rest: Codes, seen: Codes) -> bool
     odds = (tied_alike + 0.5) / (tied - tied_alike + 0.5)
     odds_nearby = (following_alike + 0.5) / (following - following_alike + 0.5)
     return tied_alike > _BY_CHANCE and odds > _ODDS_OF_COPIES * odds_nearby
+
+
+@kernel
+def find_joined_pairs(
+    order: Rows,
+    ascending: Floats,
+    present: Integers,
+    codes: Codes,
+    fineness: Integers,
+    pairs: Integers,
+    are_joined: Flags,
+) -> None:
+    """Flag the pairs that `repeat_together` along their finer column, if that comes in lumps."""
+    seen, are_lumpy = np.empty((order.shape[1], 3), np.int32), np.zeros(len(present), np.bool_)
+    for column in range(len(present)):
+        if 1 < fineness[column] < present[column]:
+            are_lumpy[column] = _is_lumpy(ascending[column, : present[column]], fineness[column])
+    for pair in range(len(pairs)):
+        for side in range(2):
+            x, y = pairs[pair, side], pairs[pair, 1 - side]
+            if are_lumpy[x] and fineness[x] >= fineness[y]:
+                are_joined[pair] |= repeat_together(
+                    order[x, : present[x]], codes[x], codes[y], seen
+                )
+
+
+@inlined
+def _is_lumpy(ascending: Floats, levels: int) -> bool:
+    """Whether the counts at next rounding steps differ by more than Poisson's noise."""
+    values, places, counts = np.empty(levels), np.empty(levels), np.empty(levels, np.int64)
+    list_levels(ascending, values, counts)
+    place_in_steps(values, places)
+    statistic = freedom = 0.0
+    for level in range(levels - 1):
+        own, after = counts[level], counts[level + 1] * (places[level + 1] - places[level] == 1)
+        if 1 < own + after <= math.sqrt(len(ascending)):
+            # The cap keeps a few steep steps from deciding.
+            statistic += min((own - after) ** 2 / (own + after), _SURELY)
+            freedom += 1
+    return statistic > freedom + _SURELY * math.sqrt(2 * freedom)
