@@ -44,8 +44,9 @@ def test_a_balanced_design_scores_zero(kind, shape):
 
 
 def test_a_design_with_a_lost_run_scores_zero_and_noise_keeps_its_mean(rng):
-    a, b = np.indices((5, 5)).reshape(2, -1).astype(str)
-    assert abs(mu.mutual_info(a[1:], b[1:]).value) < 1e-9
+    for side in (3, 5):
+        a, b = np.indices((side, side)).reshape(2, -1).astype(str)
+        assert abs(mu.mutual_info(a[1:], b[1:]).value) < 1e-9
     noise = mu.pairwise(rng.integers(3, size=(30, 60)).astype(str)).values
     assert abs(np.nanmean(noise)) < 0.005
 

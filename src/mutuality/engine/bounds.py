@@ -12,7 +12,8 @@ from mutuality.kernels.tallies import LONE_ROWS, combine
 from mutuality.kernels.trends import pair_entropies
 
 _ABOUT_ZERO = 0.002  # nats, which are not worth a second look at the rows
-_BEYOND_CHANCE = 4  # standard errors
+# A value may be slightly negative, so that noise averages out: by standard errors, and by nats.
+_BEYOND_CHANCE, _SLIGHT = 4, 0.1
 
 
 def least_stderr(n: Integers) -> Floats:
@@ -25,7 +26,7 @@ def bounded(dataset: Dataset, batch: Batch, values: Floats, stderr: Floats, n: I
 
     Estimates take off what chance adds to a random sample, which a design does not have.
     """
-    values = np.where(values < -_BEYOND_CHANCE * stderr, 0.0, values)
+    values = np.where(values < -np.minimum(_BEYOND_CHANCE * stderr, _SLIGHT), 0.0, values)
     if not np.count_nonzero(is_tied := dataset.is_tied[batch.columns]):
         return values
     # A column that varies at all has more entropy than log(n) / n.
