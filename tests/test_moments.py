@@ -82,7 +82,7 @@ def slow_functions(bins):
     """Normal scores, their squares and cosines of the midranks, made orthonormal over the rows."""
     ranks = (stats.rankdata(bins) - 0.5) / len(bins)
     scores, waves = stats.norm.ppf(ranks), np.cos(np.pi * np.outer(range(3, 9), ranks))
-    basis = np.array([np.ones(len(bins)), scores, scores**2, *waves])[: bins.max() + 1]
+    basis = np.array([np.ones(len(bins)), scores, np.hypot(1, scores), *waves])[: bins.max() + 1]
     q, r = np.linalg.qr(basis.T)
     return (q * np.sign(r.diagonal()))[:, 1:] * math.sqrt(len(bins))
 

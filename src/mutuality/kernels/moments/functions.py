@@ -12,7 +12,7 @@ from mutuality.kernels.scores import normal_quantiles
 
 MOST_FUNCTIONS = 2 * LANES  # a category with more levels than this has none
 TIERS = 4
-OF_NUMBERS = 8  # the normal score, its square, and cosines of the ranks with 3 to 8 half periods
+OF_NUMBERS = 8  # the normal score, a bend, and cosines of the ranks with 3 to 8 half periods
 TIER_OF_NUMBER = np.array([0, 1, 2, 2, 3, 3, 3, 3])
 _LEAST_NEW = 1e-6  # of a function's variance; less is only rounding
 
@@ -84,7 +84,8 @@ def _of_ranks(shares: Floats, basis: Floats) -> None:
         ranks[number], below = below + shares[number] / 2, below + shares[number]
     scores = normal_quantiles(ranks)
     for number in range(len(shares)):
-        basis[1, number], basis[2, number] = scores[number], scores[number] ** 2
+        # A hyperbola bends like the square, whose heavy tail would cost most of the power.
+        basis[1, number], basis[2, number] = scores[number], math.sqrt(1 + scores[number] ** 2)
         cosine = math.cos(math.pi * ranks[number])
         older, wave = cosine, 2 * cosine * cosine - 1
         for function in range(3, len(basis)):  # Chebyshev's recurrence

@@ -286,7 +286,7 @@ def _add_up(shells: Floats, n: int, shares: Floats, outcome: Floats) -> bool:
     """The trend counts in full, and a later shell by its share beyond chance. True if any does."""
     trend, counted = min(shells[STATISTIC, 0] / (n - 1), 1 - 1e-12), shells[FREEDOM, 0]
     value, is_curved = -(math.log1p(-trend) + counted / max(n - counted / 2 - 2, 1.0)) / 2, False
-    shares[0], doubted_freedom = 1.0, 0.0
+    shares[0], suspected = 1.0, 0.0
     for tier in range(TIERS):
         statistic, freedom = shells[STATISTIC, tier], shells[FREEDOM, tier]
         outcome[SHELLS + tier], outcome[FREEDOMS + tier] = statistic, freedom
@@ -295,12 +295,11 @@ def _add_up(shells: Floats, n: int, shares: Floats, outcome: Floats) -> bool:
             shares[tier] = share_beyond_chance(statistic, freedom, CHANCE)
             value, counted = value + shares[tier] * excess, counted + shares[tier] * freedom
             outcome[DOUBTED] += (1 - shares[tier]) * excess
-            doubted_freedom += (1 - shares[tier]) * freedom
+            # A bend that was too faint to count may yet be real, as far as it is beyond its noise.
+            suspected += (1 - shares[tier]) * max(excess - math.sqrt(freedom / 2) / n, 0.0)
             outcome[HIDDEN] += excess * (shares[tier] > 0)
             is_curved |= shares[tier] > 0 or shells[UNCOUNTED, tier] > CHANCE**2
     outcome[N], outcome[VALUE], outcome[NOISE] = n, value, math.sqrt(counted / 2) / n
-    # A bend that was too faint to count may yet be real, as far as it is beyond a standard error.
-    suspected = max(outcome[DOUBTED] - math.sqrt(doubted_freedom / 2) / n, 0.0)
     outcome[STDERR] = math.sqrt(2 * max(value, 0.0) / n + outcome[NOISE] ** 2 + suspected**2)
     return is_curved
 
