@@ -18,7 +18,7 @@ SHAPES = {
 }
 SHOWN = {
     "neighbours": steps.by_neighbours,
-    "regression": steps.by_regression,
+    "regression": steps.by_curve,
     "density": steps.by_density,
 }
 

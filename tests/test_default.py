@@ -207,3 +207,21 @@ def test_many_strata_are_interpolated_closely(rng, monkeypatch):
     quick = mu.mutual_info(codes, y, categorical="x").value
     monkeypatch.setattr(strata, "_MANY_COMPONENTS", np.inf)
     assert mu.mutual_info(codes, y, categorical="x").value == pytest.approx(quick, abs=1e-3)
+
+
+def test_a_label_is_measured_given_labels_that_cross_in_many_ways(rng):
+    a, b, district = rng.integers([[12], [25], [20]], size=(3, 1500))
+    effects = np.linspace(-1.2, 1.2, 20)
+    price = rng.normal(size=12)[a] + rng.normal(size=25)[b] + effects[district]
+    given = {"a": a.astype(str), "b": b.astype(str)}
+    found = mu.mutual_info(district.astype(str), price + rng.normal(size=1500), given=given)
+    assert found.value == pytest.approx(math.log(1 + effects.var()) / 2, abs=0.05)
+
+
+def test_an_area_that_many_alike_homes_share_is_no_code(rng):
+    area, district = rng.integers(500, 2500, 400), rng.integers(25, size=400)
+    model = rng.integers(400, size=1600)
+    noise, other = rng.normal(size=(2, 1600))
+    price = area[model] / 200 + np.linspace(-1.7, 1.7, 25)[district[model]] + noise
+    found = mu.mutual_info(district[model].astype(str), price, given=np.c_[area[model], other])
+    assert found.value > 0.2

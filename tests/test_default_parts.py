@@ -16,7 +16,7 @@ from mutuality.estimators.auto.blocks import independent_blocks
 from mutuality.estimators.auto.calibration import by_density
 from mutuality.estimators.auto.choice import Contest, best
 from mutuality.estimators.auto.counting import by_counts
-from mutuality.estimators.auto.curves import best_regression
+from mutuality.estimators.auto.curves import by_curve
 from mutuality.estimators.auto.densities import Model, best_model, overcount
 from mutuality.estimators.auto.leaks import without_leak
 from mutuality.estimators.auto.linear import by_closed_form
@@ -70,7 +70,7 @@ def test_few_levels_and_atoms_are_labels_but_rounded_numbers_are_not(rng):
 def test_a_condition_is_taken_out_where_it_explains_something(rng):
     z, own, other = rng.normal(size=(3, 1000))
     sample = sample_of(3 * np.sin(2 * z) + own / 3, other, z)
-    columns, are_curved = without_condition(sample, [None] * 3)
+    columns, are_curved, _ = without_condition(sample, [None] * 3)
     x, y = named(sample, "x"), named(sample, "y")
     assert np.corrcoef(columns[x].values, own[sample.rows])[0, 1] > 0.97
     assert are_curved[x]
@@ -156,17 +156,18 @@ def test_what_neighbours_in_the_condition_share_is_taken_off(rng):
     sample = sample_of(np.sin(5 * z) + own / 2, np.sin(5 * z) + other / 2, z)
     leaky = BY_COPULA(sample)
     assert leaky.value > 0.2
-    assert without_leak(leaky, sample, BY_COPULA).value == pytest.approx(0, abs=0.07)
+    assert without_leak(leaky, sample, 0, BY_COPULA).value == pytest.approx(0, abs=0.07)
     sample = sample_of(own, own + other, z)
     sound = BY_COPULA(sample)
-    assert without_leak(sound, sample, BY_COPULA) is sound
+    assert without_leak(sound, sample, 0, BY_COPULA) is sound
 
 
 def test_regression_follows_a_curve_and_leaves_a_loose_line(rng):
     x, noise = rng.uniform(-1, 1, 1000), rng.normal(size=1000)
-    fit = best_regression(sample_of(x, np.sin(6 * x) + noise / 100), -math.inf)
-    assert (fit.target.name, fit.is_curved, fit.is_exact) == ("y", True, False)
-    assert best_regression(sample_of(x, x + noise), -math.inf) is None
+    found = by_curve(sample_of(x, np.sin(6 * x) + noise / 100), ALONE).finding
+    assert (found.path, found.lower_bound) == ("regression", False)
+    assert found.value == pytest.approx(3.7, abs=0.15)
+    assert by_curve(sample_of(x, x + noise), ALONE) is None
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,8 @@ def test_an_unrolled_circle_keeps_its_length_and_width(rng):
 def test_a_network_finds_an_interaction_and_nothing_in_noise(rng):
     inputs, noise = rng.normal(size=(5, 1000)), rng.normal(size=1000)
     target = inputs[0] * inputs[1] + 0.1 * noise
-    residuals = list(growing_networks(inputs, target, rng))[-1].residuals(inputs, target)
+    residuals = list(growing_networks(inputs, len(inputs), target, rng))[-1].residuals(
+        inputs, target
+    )
     assert np.median(np.abs(residuals)) == pytest.approx(0.1 * np.median(np.abs(noise)), rel=0.1)
-    assert len(list(growing_networks(inputs, noise, rng))) == 1
+    assert len(list(growing_networks(inputs, len(inputs), noise, rng))) == 1

@@ -22,6 +22,7 @@ from mutuality.inference.functions import Functions, Tier, flags_of, functions_o
 from mutuality.kernels.bases import cosines
 from mutuality.kernels.scores import normal_quantiles
 from mutuality.models.cells import halve
+from mutuality.models.components import orthonormal
 from mutuality.parallel import Workers
 from mutuality.progress import Tick
 
@@ -64,8 +65,8 @@ class Screen:
         means, slopes = _local_fit(target.of(Tier.TREND)[:_MOST_TRENDS], points)
         self._basis = _basis(condition, flags, means)
 
-        trends = _orthonormal(self._residuals(target.of(Tier.TREND)))
-        curves = _orthonormal(self._residuals(target.of(Tier.TREND, Tier.BEND, Tier.WAVES)))
+        trends = orthonormal(self._residuals(target.of(Tier.TREND)))
+        curves = orthonormal(self._residuals(target.of(Tier.TREND, Tier.BEND, Tier.WAVES)))
         self._trends = trends[::-1][:_MOST_TRENDS]
         groups = [
             (0.45, 1, trends),
@@ -108,7 +109,7 @@ class Screen:
 
     def _weighted(self, weights: Floats) -> Floats:
         products = (weights[:_MOST_WEIGHTS, None] * self._trends).reshape(-1, len(self._rows))
-        return _orthonormal(products)
+        return orthonormal(products)
 
     def _measure(self, functions: Floats, bins: Integers, are_flags: bool) -> Answers:
         """`functions` is (function, candidate, row), and `bins` is negative at gaps."""
@@ -194,14 +195,7 @@ def _basis(condition: Functions, flags: Floats, means: Floats) -> Floats:
     tiers = (Tier.TREND, Tier.BEND, Tier.RAW, Tier.PRODUCTS, Tier.WAVES, Tier.RIPPLES)
     functions = np.vstack([condition.of(tier) for tier in tiers])
     most = max(flags.shape[1] // _ROWS_PER_FUNCTION, len(condition.of(Tier.TREND)))
-    return _orthonormal(np.vstack([flags, means, functions[:most]]))
-
-
-def _orthonormal(functions: Floats) -> Floats:
-    """With the same span, from the least to the most prominent."""
-    variances, directions = np.linalg.eigh(functions @ functions.T)
-    kept = variances > _NOTHING_LEFT * functions.shape[1]
-    return np.asarray((directions[:, kept] / np.sqrt(variances[kept])).T @ functions)
+    return orthonormal(np.vstack([flags, means, functions[:most]]))
 
 
 def _in_turn(functions: Floats) -> Floats:

@@ -54,7 +54,7 @@ def set_up(
     given = [part for column, own in pairs for part in separated(column, own, sample.rng)]
     is_curved = False
     if needs.reads != "labels":
-        columns, are_curved = without_condition(sample, labels)
+        columns, are_curved, _ = without_condition(sample, labels)
         is_curved = all(any(are_curved[axis] for axis in axes) for axes in sample.axes[:2])
         x, y = ([one for axis in axes if (one := columns[axis])] for axes in sample.axes[:2])
         sample = sample.holding(x, y, sample.given)

@@ -12,6 +12,7 @@ MOST_AXES = 32  # leading components, of which curved functions are made
 
 _LEAST_VARIANCE = 1e-11  # of the largest: smaller directions are rounding
 _ROWS_PER_LANDMARK = 8  # with fewer, a bump would stand for single rows
+_NOTHING_LEFT = 1e-6  # of a variance of order 1
 _PEAK = 4.5  # standard deviations
 _WAVES, _FADING = 10, 0.7  # each wave is this much fainter than the last, so slow ones come first
 
@@ -35,6 +36,13 @@ def principal_components(features: Floats, most: int) -> Components:
     # Late components peak on a few outer rows, and would match each other there by chance.
     functions = functions.clip(-_PEAK, _PEAK)
     return Components(functions - functions.mean(axis=1, keepdims=True), variances[kept])
+
+
+def orthonormal(functions: Floats) -> Floats:
+    """With the same span as these functions of order 1, from the least to the most prominent."""
+    variances, directions = np.linalg.eigh(functions @ functions.T)
+    kept = variances > _NOTHING_LEFT * functions.shape[1]
+    return np.asarray((directions[:, kept] / np.sqrt(variances[kept])).T @ functions)
 
 
 def bumps(points: Floats, most: int = MOST_COMPONENTS) -> Floats:

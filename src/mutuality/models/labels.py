@@ -51,7 +51,10 @@ def _is_code(column: Column, others: list[Column]) -> bool:
     weights = counts[1:] * counts[:-1] / (counts[1:] + counts[:-1])
     steps = np.square(np.diff(means)) @ weights - within * (len(counts) - 1)
     chance = np.sqrt(3 * (len(counts) - 1) * np.square(within).sum())
-    return bool(steps.sum() > max(_SURELY * chance, between.sum() / 2))
+    # One column that follows the order is enough to give it meaning (von Neumann, 1941).
+    noise = (between + within * (len(counts) - 1)) / math.sqrt(len(counts))
+    is_ordered = (between - steps > np.maximum(steps, _SURELY * noise)).any()
+    return bool(steps.sum() > max(_SURELY * chance, between.sum() / 2) and not is_ordered)
 
 
 def choose_labels(sample: Sample) -> list[Labels | None]:

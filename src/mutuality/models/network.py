@@ -33,55 +33,80 @@ class _Fit(NamedTuple):
     leverage: float  # the mean over rows
 
 
+class _Design(NamedTuple):
+    """As (input, row), with a constant last."""
+
+    linear: Floats
+    curved: Floats  # what the units get
+
+    @classmethod
+    def of(cls, inputs: Floats, curved: int) -> "_Design":
+        constant = np.ones(inputs.shape[1])
+        return cls(np.vstack([inputs, constant]), np.vstack([inputs[:curved], constant]))
+
+    def split(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        start, size = len(self.linear), len(self.curved)
+        end = start + (len(weights) - start) // (size + 1) * size
+        return weights[:start], weights[start:end].reshape(-1, size), weights[end:]
+
+    def predict(self, weights: Floats) -> tuple[Floats, Floats]:
+        linear, hidden, outputs = self.split(weights)
+        units = np.tanh(hidden @ self.curved)
+        return linear @ self.linear + outputs @ units, units
+
+
 class Network(NamedTuple):
     weights: Floats
+    curved: int  # the number of leading inputs that its units get
     leverage: float  # its effective parameters, per row
     widening: float  # gives residuals the spread that they would have had on new rows
 
     def residuals(self, inputs: Floats, target: Floats) -> Floats:
-        return (target - _predict(_with_constant(inputs), self.weights)[0]) * self.widening
+        return (target - _Design.of(inputs, self.curved).predict(self.weights)[0]) * self.widening
+
+    def having_searched(self, share: float) -> "Network":
+        """For so many of its inputs per row, each of which cost two more parameters to find."""
+        return self._replace(
+            leverage=self.leverage + 2 * share, widening=self.widening / (1 - share)
+        )
 
     def refit(self, inputs: Floats, target: Floats) -> "Network":
         """From these weights, to a similar target."""
-        known = _with_constant(inputs[:, :_MOST_ROWS]), target[:_MOST_ROWS]
-        return self._replace(weights=_train(*known, self.weights).weights)
+        design = _Design.of(inputs[:, :_MOST_ROWS], self.curved)
+        return self._replace(weights=_train(design, target[:_MOST_ROWS], self.weights).weights)
 
 
-def growing_networks(inputs: Floats, target: Floats, rng: np.random.Generator) -> Iterator[Network]:
-    """A linear fit, then ever wider networks while they pay.
+def growing_networks(
+    inputs: Floats, curved: int, target: Floats, rng: np.random.Generator
+) -> Iterator[Network]:
+    """A linear fit, then ever wider networks while they pay. Only `curved` inputs reach the units.
 
     The rows must be in random order, and `inputs` (axis, row) of order 1.
     """
     size, n = len(inputs) + 1, min(len(target), _MOST_ROWS)
-    known = _with_constant(inputs[:, :n]), target[:n]
+    design, most = _Design.of(inputs[:, :n], curved), min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT)
     best = _Fit(math.inf, np.zeros(size), 0.0)
-    if size > min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT):
-        yield Network(best.weights, 0.0, 1.0)  # even a linear fit would only memorise the rows
+    if size > most:
+        yield Network(best.weights, curved, 0.0, 1.0)  # even a linear fit would only memorise
         return
-    for width in _WIDTHS:
-        if size + width * (size + 1) > min(_MOST_WEIGHTS, n / _LEAST_ROWS_PER_WEIGHT):
+    for width in _WIDTHS if curved else _WIDTHS[:1]:
+        if size + width * (curved + 2) > most:
             return
-        wider = _train(*known, _widen(best.weights, size, width, rng))
+        wider = _train(design, target[:n], _widen(design, best.weights, width, rng))
         if wider.cost >= best.cost - _LEAST_GAIN * n - _LEAST_EVIDENCE:
             return
         best = wider
         # A linear fit shrinks its residuals by the root of this; a search over units, by more.
         shrinkage = (1 - best.leverage) ** (0.75 if width else 0.5)
-        yield Network(best.weights, best.leverage, 1 + (1 / shrinkage - 1) * n / len(target))
+        yield Network(
+            best.weights, curved, best.leverage, 1 + (1 / shrinkage - 1) * n / len(target)
+        )
 
 
-def _with_constant(inputs: Floats) -> Floats:
-    return np.vstack([inputs, np.ones(inputs.shape[1])])
-
-
-def _split(weights: Floats, size: int) -> tuple[Floats, Floats, Floats]:
-    width = (len(weights) - size) // (size + 1)
-    end = size * (width + 1)
-    return weights[:size], weights[size:end].reshape(width, size), weights[end:]
-
-
-def _widen(weights: Floats, size: int, width: int, rng: np.random.Generator) -> Floats:
-    linear, hidden, outputs = _split(weights, size)
+def _widen(design: _Design, weights: Floats, width: int, rng: np.random.Generator) -> Floats:
+    (linear, hidden, outputs), size = design.split(weights), len(design.curved)
+    if not width:
+        return weights
     # New units look at the inputs that the old ones found useful.
     relevance = (
         np.sqrt(np.square(hidden[:, :-1]).mean(axis=0)) if len(hidden) else np.ones(size - 1)
@@ -91,31 +116,31 @@ def _widen(weights: Floats, size: int, width: int, rng: np.random.Generator) -> 
     return np.concatenate([linear, hidden.ravel(), new.ravel(), outputs, np.full(len(new), 1e-3)])
 
 
-def _predict(design: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    linear, hidden, outputs = _split(weights, len(design))
-    units = np.tanh(hidden @ design)
-    return linear @ design + outputs @ units, units
-
-
-def _train(design: Floats, target: Floats, weights: Floats) -> _Fit:
-    size, n = design.shape
-    width = len(_split(weights, size)[2])
+def _train(design: _Design, target: Floats, weights: Floats) -> _Fit:
+    (size, n), width = design.curved.shape, len(design.split(weights)[2])
     groups = np.concatenate(
-        [np.full(size, size), np.tile(np.arange(size), width), np.full(width, size + 1)]
+        [
+            np.full(len(design.linear), size),
+            np.tile(np.arange(size), width),
+            np.full(width, size + 1),
+        ]
     )
     decay, damping = np.full(len(weights), _FIRST_DECAY), 1e-2
-    prediction, units = _predict(design, weights)
+    prediction, units = design.predict(weights)
     variance = float(np.median(np.square(target - prediction))) * 2 + 1e-24
-    best = _Fit(math.inf, weights, 0.0)
+    best, jacobian = _Fit(math.inf, weights, 0.0), np.empty((len(weights), n))
+    of_linear, of_hidden, of_outputs = np.split(
+        jacobian, [len(design.linear), len(weights) - width]
+    )
     for step in range(1, _MOST_STEPS + 1):
         errors = target - prediction
         precision = (_FREEDOM + 1) / (_FREEDOM * variance + errors**2)
         variance = max(float(precision @ errors**2 / precision.sum()), 1e-24)
         root = np.sqrt(precision)
-        slopes = (1 - units**2) * _split(weights, size)[2][:, None] * root
-        jacobian = np.vstack(
-            [design * root, (slopes[:, None] * design).reshape(-1, n), units * root]
-        )
+        slopes = (1 - units**2) * design.split(weights)[2][:, None] * root
+        np.multiply(design.linear, root, out=of_linear)
+        np.multiply(slopes[:, None], design.curved, out=of_hidden.reshape(width, size, n))
+        np.multiply(units, root, out=of_outputs)
         curvature = jacobian @ jacobian.T
         if step % _STEPS_PER_CHECK == 0:
             steady = decay + 1e-12 * curvature.diagonal()
@@ -140,7 +165,7 @@ def _train(design: Floats, target: Floats, weights: Floats) -> _Fit:
             trial = weights + np.linalg.solve(
                 curvature + np.diag(decay + damping * scale), gradient
             )
-            outcome = _predict(design, trial)
+            outcome = design.predict(trial)
             if precision @ (target - outcome[0]) ** 2 + decay @ trial**2 < loss:
                 weights, (prediction, units), damping = trial, outcome, max(damping / 5, 1e-13)
                 break

@@ -23,6 +23,7 @@ from mutuality.models.balls import line_entropy
 from mutuality.models.labels import Labels, as_categories
 from mutuality.models.network import Network
 from mutuality.models.regression import best_network, untied
+from mutuality.models.splines import Term, expanded
 from mutuality.models.views import design, numbers_in
 
 _MOST_TARGETS = 8  # columns to take the condition out of
@@ -31,11 +32,21 @@ _RELATED = 3.0  # standard errors of the correlation between two residuals
 _ROUNDS = 2  # of refitting each in turn
 
 
+class Residuals(NamedTuple):
+    """Each list has an item for each column of x and y."""
+
+    columns: list[Column | None]  # None for one that the condition determines
+    are_curved: list[bool]
+    intricacies: list[float]  # of their regressions
+
+
 class _Removal(NamedTuple):
     """How to take a condition out of a column, in any sample that has the same rows of both."""
 
     network: Network
     view: Callable[[Column], Column]
+    terms: tuple[Term, ...]
+    intricacy: float
     is_curved: bool
     is_determined: bool
 
@@ -51,37 +62,39 @@ class _Regression(NamedTuple):
 
 def without_condition(
     sample: Sample, labels: list[Labels | None], jointly: bool = False
-) -> tuple[list[Column | None], list[bool]]:
-    """Each column of x and y, less what the condition predicts of it, and whether that is curved.
+) -> Residuals:
+    """Each column of x and y, less what the condition predicts. One that has labels stays as it is.
 
-    A column that the condition determines is None. One that has labels stays as it is.
     A test must not fit them `jointly`, since it goes on to shuffle one against the other.
     """
     free = len(sample.x) + len(sample.y)
     columns: list[Column | None] = [*sample.x, *sample.y]
-    targets, are_curved = [axis for axis in range(free) if not labels[axis]], [False] * free
+    targets = [axis for axis in range(free) if not labels[axis]]
+    left = Residuals(columns, [False] * free, [0.0] * free)
     given = list(zip(sample.given, labels[free:], strict=True))
     if all(one and one.is_whole for _, one in given) or len(targets) > _MOST_TARGETS:
-        return columns, are_curved
+        return left
     inputs = [column._replace(is_category=bool(one and one.is_whole)) for column, one in given]
     inputs += [as_categories(one.codes, sample.rng) for _, one in given if one and not one.is_whole]
     fits: dict[int, _Regression] = {}
     for axis in targets:
         target = sample.joint[axis]._replace(is_category=False)
         if found := _removal(target, inputs, sample):
-            (network, view, are_curved[axis], is_determined), ordered = found
+            removal, ordered = found
+            left.are_curved[axis], left.intricacies[axis] = removal.is_curved, removal.intricacy
             columns[axis] = None
-            if not is_determined:
-                fits[axis] = _Regression(network, design(ordered, view), view(target).values)
-    if jointly and free == len(fits) == 2 and any(are_curved):
+            if not removal.is_determined:
+                points = expanded(design(ordered, removal.view), removal.terms)
+                fits[axis] = _Regression(removal.network, points, removal.view(target).values)
+    if jointly and free == len(fits) == 2 and any(left.are_curved):
         fits = dict(enumerate(_fitted_jointly(fits[0], fits[1])))
     for axis in targets:
         rest = untied(fits[axis].residuals(), sample) if axis in fits else columns[axis]
         columns[axis] = rest
         if rest and len(inputs) == 1 and numbers_in(inputs):
             columns[axis] = _less_fine_curve(rest, inputs[0], sample)
-            are_curved[axis] |= columns[axis] is not rest
-    return columns, are_curved
+            left.are_curved[axis] |= columns[axis] is not rest
+    return left
 
 
 def _fitted_jointly(first: _Regression, second: _Regression) -> tuple[_Regression, _Regression]:
@@ -123,8 +136,8 @@ def _removal(
         dataset = dataset_of([target, *inputs], Handling(seed=sample.seed))
         query = Batch.of([0], [], range(1, 1 + len(inputs)))
         own = prepare(dataset, query, Needs(), sample.workers).canonical()[0]
-        fit, network, view = best_network(own.x[0], own.given, own)
-        removal = _Removal(network, view, fit.is_curved, fit.is_exact)
+        fit, network, view, terms, intricacy = best_network(own.x[0], own.given, own)
+        removal = _Removal(network, view, terms, intricacy, fit.is_curved, fit.is_exact)
         order = [dataset.names.index(column.name) - 1 for column in own.given]
         sample.fits[key] = (removal, order) if fit.value > _WORTH_REMOVING else None
     if found := sample.fits[key]:

@@ -14,7 +14,7 @@ from mutuality.models.views import labels_in
 X, Y, GIVEN = range(3)  # the roles, in the order of `Sample.sides`
 
 _MOST_OWN_FITS = 40  # bounds the time
-_MOST_STRATA_PER_ROW = 0.6  # beyond, too few rows share a stratum to show its spread
+MOST_STRATA_PER_ROW = 0.6  # beyond, too few rows share a stratum to show its spread
 _MANY_COMPONENTS, _NODES, _TAIL = 100, 1000, 100  # the outermost rows are all nodes
 _ROWS_PER_DIMENSION = 3  # for a stratum to get a density of its own
 
@@ -103,7 +103,7 @@ class Stratified:
 
 def fit_stratified(strata: Strata, points: Floats, rng: np.random.Generator) -> list[Stratified]:
     """The strata all sharing a shape, and the large ones each with its own."""
-    if not 1 < len(strata.sizes) <= strata.n * _MOST_STRATA_PER_ROW:
+    if not 1 < len(strata.sizes) <= strata.n * MOST_STRATA_PER_ROW:
         return []
     shifts = strata.means(points)
     shared = fit_mixture(_centred(strata, points, shifts), rng)

@@ -52,11 +52,15 @@ def has_many_ties(column: Column) -> bool:
     return bool(column.levels and 1 < len(column.levels.values) <= len(column.values) / 2)
 
 
-def design(columns: Sequence[Column], view: Callable[[Column], Column] = standardised) -> Floats:
-    """Inputs of order 1 for a regression: the numbers, and a flag for each common label."""
+def design(
+    columns: Sequence[Column],
+    view: Callable[[Column], Column] = standardised,
+    most_flags: int = _MOST_FLAGS,
+) -> Floats:
+    """Inputs of order 1 for a regression: numbers, then flags of labels, the coarsest first."""
     inputs = [_untied(column, view) for column in numbers_in(columns)]
-    for labels in labels_in(columns):
-        common = np.argsort(-np.bincount(labels), kind="stable")[: min(_MOST_FLAGS, labels.max())]
+    for labels in sorted(labels_in(columns), key=np.max):
+        common = np.argsort(-np.bincount(labels), kind="stable")[: min(most_flags, labels.max())]
         inputs += [1.0 * (labels == level) for level in common]
     return np.array(inputs).clip(-_FARTHEST, _FARTHEST)
 

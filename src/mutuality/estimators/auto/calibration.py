@@ -14,6 +14,7 @@ from mutuality.estimators.auto.neighbours import corrected, ksg
 from mutuality.estimators.auto.reduction import fits_mixtures, narrowed
 from mutuality.estimators.finding import Finding
 from mutuality.kernels.column import reordered, sort_column
+from mutuality.kernels.shrinkage import NEGLIGIBLE
 from mutuality.models.bootstrap import Bootstrap, Replicate, parametric_bootstrap
 from mutuality.models.views import labels_in, numbers_in
 
@@ -64,7 +65,9 @@ def _checked(sample: Sample, rivals: list[Finding]) -> Offer | None:
         doubt += max(found.value - seen.mean(), 0) / CLEARLY
     found = found._replace(noise=math.hypot(found.noise, doubt), shortfall=found.shortfall + misfit)
     if doubt < known.noise * CLEARLY:
-        return Offer(found, is_in_sight and not model.is_mixture)
+        is_resolved = -known.bias < (1 - _LEAST_SEEN) * held + NEGLIGIBLE / 3
+        is_simple = not (model.is_mixture or found.lower_bound)
+        return Offer(found, is_in_sight and is_resolved and is_simple)
     uncalibrated = Finding(np.resize(seen, n), "neighbours", True, CLEARLY * known.noise)
     return Offer(best([found, uncalibrated]))
 

@@ -7,7 +7,7 @@ import math
 
 from mutuality.arrays import Floats
 from mutuality.data.sample import Sample
-from mutuality.estimators.auto.choice import CLEARLY, Contest, Offer
+from mutuality.estimators.auto.choice import CLEARLY, Contest, Offer, assured
 from mutuality.estimators.auto.pair import by_neighbours
 from mutuality.estimators.auto.reduction import fits_mixtures
 from mutuality.estimators.finding import Finding
@@ -21,13 +21,44 @@ from mutuality.models.views import gaps_closed, numbers_in, stacked
 
 _FAR_SHORT = 6.0  # standard errors below the neighbours, at which a fit has the wrong shape
 _COST_OF_BREAK = 8.0  # nats in all, that a piece may lose where it meets the next
+_LOOSE = 0.15  # nats that a rival finds of any relation which is tight enough for a regression
 _PRECISE = 0.055  # nats of a fit's noise at which a mixture would add nothing
 
 
-def by_regression(sample: Sample, contest: Contest) -> Offer | None:
-    """What a regression explains, plus what its residual still shares with the inputs."""
+def by_curve(sample: Sample, contest: Contest) -> Offer | None:
+    """For two columns of numbers. A fit far short of the neighbours has the wrong shape."""
+    if not _is_pair(sample):
+        return None
     seen = max((rival.value for rival in contest.rivals), default=-math.inf)
-    if not (fits_mixtures(sample) and (fit := best_regression(sample, seen))):
+    fit = max(_of_pair(sample, seen), key=lambda fit: fit.value)
+    return _through(fit, sample, contest) if fit.value >= seen - _FAR_SHORT * fit.noise else None
+
+
+def by_network(sample: Sample, contest: Contest) -> Offer | None:
+    """Of x or y, if it is one column of numbers, on all else. It must beat every rival."""
+    if _is_pair(sample) or not fits_mixtures(sample):
+        return None
+    seen = max((rival.value for rival in contest.rivals), default=math.inf)
+    if sample.given and seen < _LOOSE:  # the condition has had a regression already
+        return None
+    sides = (sample.x, sample.y + sample.given), (sample.y, sample.x + sample.given)
+    fits = [
+        best_network(side[0], rest, sample).residual
+        for side, rest in sides
+        if len(side) == len(numbers_in(side)) == 1 and numbers_in(sample.x) and numbers_in(sample.y)
+    ]
+    fit = max(fits, key=lambda fit: fit.value, default=None)
+    bar = max(map(assured, contest.rivals), default=-math.inf)
+    return _through(fit, sample, contest) if fit and fit.value - CLEARLY * fit.noise > bar else None
+
+
+def _is_pair(sample: Sample) -> bool:
+    return len(numbers_in(sample.joint)) == len(sample.joint) == 2
+
+
+def _through(fit: Residual, sample: Sample, contest: Contest) -> Offer | None:
+    """What a regression explains, plus what its residual still shares with the inputs."""
+    if not (fit.is_curved or fit.value > TIGHT):
         return None
     rest = sample.holding(fit.inputs, [fit.column], [])
     quick = by_neighbours(rest, contest) if fit.is_precise else None
@@ -41,29 +72,12 @@ def by_regression(sample: Sample, contest: Contest) -> Offer | None:
     shortfall = fit.shortfall + leftover.shortfall + missed
     curve = Finding(local, "regression", fit.is_exact or leftover.lower_bound, noise, shortfall)
     is_line = not (fit.is_curved or fit.is_exact)
-    if is_line and len(numbers_in(sample.joint)) == len(sample.joint) == 2:
+    if is_line and _is_pair(sample):
         points = stacked(map(gaps_closed, sample.joint))
         line = gaussian_information(points, sample.margins, "Gaussian")
         if abs(curve.value - line.value) < CLEARLY * noise:
             curve = line
     return Offer(curve, fit.is_exact or (fit.is_precise and leftover.value < CLEARLY * fit.noise))
-
-
-def best_regression(sample: Sample, seen: float) -> Residual | None:
-    """Of x or y, if it is one column of numbers, on all else; None if that is no help.
-
-    `seen` is what neighbours find in a pair. A fit far short of it has the wrong shape.
-    """
-    sides = (sample.x, sample.y + sample.given), (sample.y, sample.x + sample.given)
-    tasks = [(side[0], rest) for side, rest in sides if len(side) == 1 and not side[0].is_category]
-    if len(tasks) == len(sample.joint):
-        fits = _of_pair(sample, seen)
-    else:
-        fits = [best_network(target, inputs, sample).residual for target, inputs in tasks]
-    best = max(fits, key=lambda fit: fit.value, default=None)
-    if best is None or best.value < seen - _FAR_SHORT * best.noise:
-        return None
-    return best if best.is_curved or best.value > TIGHT else None
 
 
 def _of_pair(sample: Sample, seen: float) -> list[Residual]:

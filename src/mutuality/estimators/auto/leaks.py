@@ -18,20 +18,31 @@ from mutuality.models.views import design, labels_in, levels_and_spreads, number
 _FOLLOWS = 3.0  # standard errors
 _SMALL_STRATA = 10  # rows: in fewer, one row's residual mirrors the next one's
 _MANY = 3  # columns of a condition, in which one neighbour is too far off to show a leak
+_MISSED_PER_PARAMETER = 2.0  # as for a smooth function of eight inputs (Stone, 1982)
 _NEIGHBOURS, _MOST_ROWS = 8, 2000  # every row is compared with every other
 
 
-def without_leak(found: Finding, sample: Sample, measure: Measure) -> Finding:
+def without_leak(found: Finding, sample: Sample, intricacy: float, measure: Measure) -> Finding:
     """Less what is still found once each row has the y of its neighbour in the condition."""
     if not (sample.given and numbers_in(sample.joint)) or assured(found) <= 0:
         return found
     leak = _with_neighbours_y(sample, measure)
     share = max(leak / found.value, _shared_with_neighbours(sample))
-    if not share:
-        return found
     # Neighbours are only alike, so they show just a part of the leak.
-    noise = math.hypot(found.noise, found.value * math.sqrt(share))
-    return found._replace(local=found.local - leak, noise=noise)
+    if not (doubt := max(found.value * math.sqrt(share), _unlearnt(found.value, intricacy))):
+        return found
+    return found._replace(local=found.local - leak, noise=math.hypot(found.noise, doubt))
+
+
+def _unlearnt(value: float, intricacy: float) -> float:
+    """The nats that may come from what both regressions missed.
+
+    A fit stops growing where what it misses is a few times what it overfits, which is its
+    parameters per row. That share of both residuals' variance may be the same function.
+    """
+    share, correlation = _MISSED_PER_PARAMETER * intricacy, math.sqrt(-math.expm1(-2 * value))
+    rest = (correlation - share) / (1 - share) if correlation > share else 0.0
+    return value + math.log1p(-min(rest**2, 1 - 1e-12)) / 2 if intricacy else 0.0
 
 
 def _with_neighbours_y(sample: Sample, measure: Measure) -> float:

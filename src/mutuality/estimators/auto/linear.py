@@ -1,4 +1,4 @@
-"""The Gaussian closed form, for more columns or labels than any mixture could describe.
+"""Gaussian closed forms, for more columns or labels than any mixture could describe.
 
 If x or y is Gaussian on its own, it is a lower bound whatever the other is.
 """
@@ -17,12 +17,15 @@ from mutuality.estimators.auto.counting import information_of_labels
 from mutuality.estimators.auto.reduction import fits_mixtures
 from mutuality.estimators.finding import Finding, total
 from mutuality.kernels.column import Column
+from mutuality.kernels.scores import normal_scores
 from mutuality.kernels.tallies import combine
 from mutuality.models.cells import centred
-from mutuality.models.views import gaps_closed, labels_in, numbers_in, scores_of, stacked
+from mutuality.models.components import orthonormal
+from mutuality.models.views import design, gaps_closed, labels_in, numbers_in, scores_of, stacked
 
 _NOT_NORMAL = 4.0  # standard errors of skewness or kurtosis
 _VARIATES = 8  # the leading ones, in which a departure from normality would overcount most
+_ROWS_PER_EFFECT, _MOST_VALUES = 4, 1_000_000  # the second of all flags, which bounds the time
 
 
 def by_closed_form(sample: Sample, _: Contest) -> Offer | None:
@@ -41,20 +44,53 @@ def by_closed_form(sample: Sample, _: Contest) -> Offer | None:
     return Offer(total([best(findings), information_of_labels(sample)])) if findings else None
 
 
+def by_additive_effects(sample: Sample, _: Contest) -> Offer | None:
+    """The analysis of covariance, for labels that cross in too many ways to fit each apart."""
+    sides = (sample.x, sample.y), (sample.y, sample.x)
+    if len(labels_in(sample.joint)) < 2:
+        return None
+    effects = (_effects(side, other, sample) for side, other in sides if labels_in(other))
+    findings = list(filter(None, effects))
+    return Offer(total([best(findings), information_of_labels(sample)])) if findings else None
+
+
+def _effects(side: list[Column], other: list[Column], sample: Sample) -> Finding | None:
+    """Of the other side on this one's numbers, if they are the same in every stratum."""
+    n, numbers = sample.n, numbers_in(side)
+    known = sample.given + [column for column in side if column.is_category]
+    freedom = n - combine(labels_in(known), n).max() - 1 - len(numbers_in(known))
+    if not 0 < len(numbers) <= _VARIATES or freedom < _ROWS_PER_EFFECT * len(numbers):
+        return None
+    before = _residuals(stacked(scores_of(numbers)), known)
+    flags = _residuals(design(other, normal_scores, _MOST_VALUES // n // len(other)), known)
+    effects = orthonormal(flags)[-(freedom // _ROWS_PER_EFFECT) :]
+    after = before - before @ effects.T @ effects
+    (upper, of_upper), (lower, of_lower) = (
+        _entropy(before, freedom),
+        _entropy(after, freedom - len(effects)),
+    )
+    noise = math.sqrt(of_lower - of_upper)
+    return Finding(upper - lower, "additive effects", not fits_mixtures(sample), noise)
+
+
+def _entropy(residuals: Floats, freedom: int) -> tuple[Floats, float]:
+    """Pointwise, but for a constant, and its variance. The determinant's bias is known."""
+    halves, (size, n) = (freedom - np.arange(len(residuals))) / 2, residuals.shape
+    factor = np.linalg.cholesky(residuals @ residuals.T)
+    entropy = np.log(factor.diagonal()).sum() - special.digamma(halves).sum() / 2
+    distances = n * np.square(_solved(factor, residuals)).sum(axis=0)
+    return entropy + (distances - size) / 2, float(special.polygamma(1, halves).sum()) / 4
+
+
 def _information(sample: Sample, path: str) -> Finding:
-    """Strata of labels share one covariance, whose determinant has a known bias and variance."""
+    """Strata of labels share one covariance."""
     local, variance = np.zeros(sample.n), 0.0
     for sign, axes in [(-1, list(range(len(sample.joint)))), *sample.margins]:
         columns = sample.space(axes)
         if numbers := numbers_in(columns):
             strata = combine(labels_in(columns), sample.n)
-            halves = (sample.n - strata.max() - 1 - np.arange(len(numbers))) / 2
-            points = centred(stacked(numbers), strata)
-            factor = np.linalg.cholesky(points @ points.T)
-            entropy = np.log(factor.diagonal()).sum() - special.digamma(halves).sum() / 2
-            distances = sample.n * np.square(_solved(factor, points)).sum(axis=0)
-            local += sign * (entropy + (distances - len(numbers)) / 2)
-            variance -= sign * float(special.polygamma(1, halves).sum()) / 4
+            own = _entropy(centred(stacked(numbers), strata), sample.n - strata.max() - 1)
+            local, variance = local + sign * own[0], variance - sign * own[1]
     return Finding(local, path, True, math.sqrt(max(variance, 0.0)))
 
 

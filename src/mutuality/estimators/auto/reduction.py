@@ -1,6 +1,7 @@
 """Makes a sample easier to measure, before any candidate sees it."""
 
 import itertools
+import math
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from mutuality.kernels.tallies import combine, tally
 from mutuality.models.components import principal_components
 from mutuality.models.labels import choose_labels, separated, with_codes_as_categories
 from mutuality.models.residuals import without_condition
+from mutuality.models.strata import MOST_STRATA_PER_ROW
 from mutuality.models.views import labels_in, numbers_in, scores_of, stacked
 
 _LEAST_ROWS = 5
@@ -32,16 +34,21 @@ def rows_that_tell(sample: Sample, rows: Rows) -> tuple[Sample | None, Rows]:
     return (sample.take(kept) if len(kept) < sample.n else sample), rows[kept]
 
 
-def simplified(sample: Sample) -> Sample:
-    """With the condition taken out of x and y, and each column either numbers or categories."""
+def simplified(sample: Sample) -> tuple[Sample, float]:
+    """With the condition taken out of x and y, and each column either numbers or categories.
+
+    The number says how intricately both sides followed the condition.
+    """
     labels = choose_labels(sample)
-    columns = [*without_condition(sample, labels, jointly=True)[0], *sample.given]
+    residuals, _, intricacies = without_condition(sample, labels, jointly=True)
+    columns = [*residuals, *sample.given]
+    of_x, of_y = (max((intricacies[axis] for axis in axes), default=0) for axes in sample.axes[:2])
 
     def side(axes: list[int]) -> list[Column]:
         kept = ((columns[axis], labels[axis]) for axis in axes)
         return [part for one, own in kept if one for part in separated(one, own, sample.rng)]
 
-    return sample.holding(*map(side, sample.axes))
+    return sample.holding(*map(side, sample.axes)), math.sqrt(of_x * of_y)
 
 
 def fits_mixtures(sample: Sample) -> bool:
@@ -82,4 +89,6 @@ def _has_few_strata(sample: Sample) -> bool:
         combine(labels_in(side), sample.n).max() + 1 for side in (sample.x, sample.y, sample.joint)
     )
     most = min(_MOST_LEVELS, max(sample.n / _ROWS_PER_LEVEL, 2))
-    return bool(max(x, y) <= most and every <= _MOST_STRATA)
+    # A density can do without the labels of the condition, once a regression has taken them out.
+    are_shown = max(x, y) == 1 or every <= MOST_STRATA_PER_ROW * sample.n
+    return bool(max(x, y) <= most and every <= _MOST_STRATA and are_shown)

@@ -10,9 +10,9 @@ from mutuality.estimators.auto.blocks import independent_blocks
 from mutuality.estimators.auto.calibration import by_density
 from mutuality.estimators.auto.choice import CLEARLY, Candidate, Contest, best
 from mutuality.estimators.auto.counting import by_counts, information_of_labels
-from mutuality.estimators.auto.curves import by_regression
+from mutuality.estimators.auto.curves import by_curve, by_network
 from mutuality.estimators.auto.leaks import without_leak
-from mutuality.estimators.auto.linear import by_closed_form
+from mutuality.estimators.auto.linear import by_additive_effects, by_closed_form
 from mutuality.estimators.auto.pair import (
     by_neighbours,
     by_ranks,
@@ -32,9 +32,11 @@ CANDIDATES: tuple[Candidate, ...] = (
     by_neighbours,
     by_ranks,
     by_counts,
-    by_regression,
+    by_curve,
+    by_additive_effects,
     by_closed_form,
     by_density,
+    by_network,
     by_summaries,
 )
 
@@ -63,11 +65,11 @@ def _measure_alone(sample: Sample, seen: Finding | None) -> Finding:
         ordered, rows = rows_that_tell(*sample.canonical())
         if ordered is None:
             return Finding(np.zeros(sample.n), "no rows to compare", True, 1 / math.sqrt(sample.n))
-        reduced = simplified(ordered)
+        reduced, intricacy = simplified(ordered)
         if seen and not has_rare_labels(ordered):
             found = _choose(reduced, CANDIDATES[1:], [seen._replace(local=seen.local[rows])])
         else:
-            found = without_leak(_whole_or_split(reduced), reduced, _whole_or_split)
+            found = without_leak(_whole_or_split(reduced), reduced, intricacy, _whole_or_split)
     local = np.full(sample.n, found.value)
     local[rows] = found.local
     is_short = ordered.n < _LEAST_ROWS_PER_COLUMN * len(sample.joint)
