@@ -1,8 +1,10 @@
-"""Forward selection: screen every candidate, confirm the leaders, and estimate only those."""
+"""Forward selection: screen every candidate, confirm the leader, and estimate only the picks."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,7 +16,7 @@ from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset, most_columns
 from mutuality.data.tables import Table
 from mutuality.engine.answers import Answers, blank_answers, estimate
-from mutuality.engine.running import Execution, run
+from mutuality.engine.running import Execution, parts_of, run, stream
 from mutuality.estimators import Auto, Estimator
 from mutuality.inference.screening import Screen
 from mutuality.inference.sequential import test_in_rounds
@@ -25,9 +27,12 @@ Criterion: TypeAlias = Literal["cmi", "jmi", "mrmr"]
 
 _OWN_SEED = 0  # of the search, so that the data alone decide the picks
 _HEADROOM = 3  # the test resolves p-values this much below its threshold
-_CLOSE = 0.5  # of the best evidence, from which a first pick is estimated
-_CLEARLY = 2.0  # standard errors by which an estimate overrules the screen
-_SURELY = 4.0  # and by which it shows dependence with no test
+_CLOSE = 0.5  # of the best evidence, from which a candidate is a leader
+# How many leaders are estimated, by the columns beside each. More columns cost seconds.
+_LEADERS = {1: 1000, 2: 3, 3: 2}
+_GROWTH = 2.0  # of its evidence, before a feature that fooled the screen is tested again
+_CLEARLY = 2.0  # standard errors that a near-unique feature must lead by
+_SURELY = 4.0  # and by which an estimate shows dependence with no test
 
 
 class Pick(NamedTuple):
@@ -36,99 +41,105 @@ class Pick(NamedTuple):
     pvalue: float
 
 
+class _Term(NamedTuple):
+    """One information in the gains of some features."""
+
+    features: tuple[int, ...]
+    other: int | None  # another feature, or None for the target
+    given: tuple[int, ...]
+    weight: float = 1.0
+
+
 class Search:
     def __init__(self, table: Table, method: Estimator, execution: Execution) -> None:
         self._table, self._method, self._execution = table, method, execution
         self._seed = table.dataset.handling.seed  # for the gains that are reported
         self.picked: list[int] = []
         self.notes: list[str] = []
-        self._of_pairs = np.full(len(table.names), np.nan)  # p-values, of a step that tests all
+        self._refused: list[int] = []  # by the estimator
+        self._refuted_at = np.full(len(table.names), -math.inf)  # the screen's evidence, each time
         self._screens: dict[tuple[int, ...], Answers] = {}
         self._estimates: dict[tuple[int | None, tuple[int, ...], int], Answers] = {}
 
     def run(self, count: int | None, criterion: Criterion, level: float) -> list[Pick]:
-        picks: list[Pick] = []
-        while len(self._unpicked()) and len(picks) != count:
-            if not (found := self._step(criterion, None if count else level)):
+        pvalues, terms = [], []
+        while len(self._unpicked()) and len(self.picked) != count:
+            if not (found := self._step(criterion, level, must_pick=bool(count))):
                 break
-            column, pvalue = found
-            gain = self._gains(np.array([column]), criterion, self._seed)[0]
-            picks.append(Pick(gain["value"], gain["n"], pvalue))
-            self.picked.append(column)
+            pvalues.append(found[1])
+            terms.append(self._terms(np.array([found[0]]), criterion))
+            self.picked.append(found[0])
+        self._estimate([*chain(*terms)], self._seed)  # all at once, which keeps every worker busy
+        if not self.picked and self._refused and not len(self._unpicked()):
+            raise ValueError(self.notes[0])
+        gains = [self._gains(own, self._seed)[0] for own in terms]
+        picks = [Pick(one["value"], one["n"], p) for one, p in zip(gains, pvalues, strict=True)]
         total = sum(max(pick.gain, 0.0) for pick in picks)
         if criterion == "cmi" and total > 0 and total > (entropy := self._entropy()):
             return [pick._replace(gain=pick.gain * entropy / total) for pick in picks]
         return picks
 
-    def _step(self, criterion: Criterion, level: float | None) -> tuple[int, float] | None:
-        """Go down the ranking for as long as it promises clearly more than has been found."""
-        best, bar, refuted = None, -math.inf, 0
-        for column, promise in self._ranked(self._suspects(level), criterion):
-            if best and promise <= bar:
-                break
-            pvalue = self._confirmed(column, level, refuted) if level else math.nan
-            if pvalue is None:
-                refuted += 1
-                continue
-            gains = self._gains(np.array([column]), criterion)
-            if (merit := self._merits(np.array([column]), gains)[0]) > bar:
-                best = column, pvalue
-                bar = merit + _CLEARLY * np.nan_to_num(gains["stderr"][0])
-        return best
+    def _step(
+        self, criterion: Criterion, level: float, must_pick: bool
+    ) -> tuple[int, float] | None:
+        """The best candidate that adds something, with its p-value."""
+        strict = level / len(self._unpicked())  # Bonferroni's bound holds for the best of them
+        ranked = self._ranked(criterion)
+        if np.isin(ranked, self._refused).any():
+            return self._step(criterion, level, must_pick) if len(self._unpicked()) else None
+        if self._known_columns > 1 and not self._has_structure:
+            found = next(self._confirmed(ranked, level, strict), None)
+        else:
+            found = None if must_pick else next(self._tested(ranked, strict), None)
+        return (int(ranked[0]), math.nan) if must_pick and not found else found
 
-    def _suspects(self, level: float | None) -> Integers:
-        """The candidates that may add something. Bonferroni's bound holds for the best of them."""
+    def _ranked(self, criterion: Criterion) -> Integers:
+        """The candidates, by what the screen promises or, where it is cheap, by an estimate."""
         candidates = self._unpicked()
-        if not level:
-            return candidates
-        strict = level / len(candidates)
-        if self._tests_all:
-            self._of_pairs[candidates] = self._test(candidates, strict)["pvalue"]
-            return candidates.compress(self._of_pairs[candidates] <= strict)
-        found = self._screened(tuple(self.picked))[candidates]
-        is_large = found["value"] * found["n"] >= -math.log(strict)
-        return candidates.compress((found["pvalue"] <= strict) | is_large)
-
-    def _ranked(self, candidates: Integers, criterion: Criterion) -> list[tuple[int, float]]:
-        """With the nats that each promises, from the screen or, where it is cheap, an estimate."""
         if self._has_structure:
-            merits = self._merits(candidates, self._gains(candidates, criterion))
-            return _best_first(candidates, merits)
+            return _best_first(candidates, self._merits(candidates, criterion))
         screens = [self._screened(given)["value"] for given in self._conditions(criterion)]
         promises = np.nan_to_num(np.mean(screens, axis=0)[candidates]) * self._discounts(candidates)
-        is_leader = np.full(len(candidates), criterion == "mrmr")
-        if self._is_pair and len(candidates):
-            is_leader = promises >= _CLOSE * promises.max()
-        leaders = candidates[is_leader]
-        promises[is_leader] = self._merits(leaders, self._gains(leaders, criterion))
-        promises[~is_leader & is_leader.any()] = -math.inf
-        return _best_first(candidates, promises)
+        ranked, close = _best_first(candidates, promises), promises >= _CLOSE * promises.max()
+        if criterion == "mrmr" or (self._method.needs.reads == "numbers" and not self.picked):
+            count = len(ranked)  # the second shows which ones the estimator refuses
+        else:
+            count = min(int(close.sum()), _LEADERS.get(self._known_columns, 0))
+        if count > 1 or self._known_columns == 1:
+            ranked[:count] = _best_first(ranked[:count], self._merits(ranked[:count], criterion))
+        return ranked
 
-    def _confirmed(self, column: int, level: float, refuted: int) -> float | None:
-        """The p-value, if the full test agrees with the screen.
+    def _tested(self, ranked: Integers, strict: float) -> Iterator[tuple[int, float]]:
+        """Those that pass the full test, in order."""
+        for some in _in_doubling_parts(ranked):
+            pvalues = self._test(some, strict)["pvalue"]
+            yield from ((int(c), p) for c, p in zip(some, pvalues, strict=True) if p <= strict)
 
-        That can be fooled by what its regression misses, and by rows that are not independent.
+    def _confirmed(
+        self, ranked: Integers, level: float, strict: float
+    ) -> Iterator[tuple[int, float]]:
+        """Those that pass the screen, and on which the full test agrees with it, in order.
+
+        The screen is fooled by what its regression misses, and by rows that are not independent.
         """
-        if self._tests_all:
-            return float(self._of_pairs[column])
-        strict, one = level / len(self._unpicked()), np.array([column])
-        screened = float(self._screened(tuple(self.picked))["pvalue"][column])
-        if screened <= strict:
-            lenient = max(level / (refuted + 1) ** 2, strict)
-            answer = self._test(one, lenient)[0]
-            if not answer["is_series"]:
-                return screened if answer["pvalue"] <= lenient or self._is_clear(one) else None
-        tested = float(self._test(one, strict)["pvalue"][0])
-        return tested if tested <= strict else None
+        screened, refuted = self._screened(tuple(self.picked)), 0
+        passes = screened["pvalue"] <= strict
+        is_large = screened["value"] * screened["n"] >= -math.log(strict)
+        is_suspect = (passes | is_large) & (screened["value"] > _GROWTH * self._refuted_at)
+        for some in _in_doubling_parts(ranked[is_suspect[ranked]]):
+            lenient, refuted = max(level / (refuted + 1) ** 2, strict), refuted + len(some)
+            for column, answer in zip(some.tolist(), self._test(some, lenient), strict=True):
+                if passes[column] and not answer["is_series"]:
+                    if answer["pvalue"] <= lenient or self._is_clear(column):
+                        yield column, screened["pvalue"][column]
+                elif answer["pvalue"] <= lenient:
+                    yield from self._tested(np.array([column]), strict)
+                self._refuted_at[column] = screened["value"][column]
 
-    def _is_clear(self, one: Integers) -> bool:
+    def _is_clear(self, column: int) -> bool:
         """The full test is blind to interactions of many columns, which an estimate can show."""
-        gain = self._estimated(one, None, tuple(self.picked), _OWN_SEED)[0]
+        gain = self._gains(self._terms(np.array([column]), "cmi"), _OWN_SEED)[0]
         return bool(gain["value"] > _SURELY * gain["stderr"])
-
-    @property
-    def _tests_all(self) -> bool:
-        return self._is_pair or self._has_structure
 
     @cached_property
     def _has_structure(self) -> bool:
@@ -144,11 +155,11 @@ class Search:
         return bool(may_mislead(some, Batch.of(np.arange(1, len(some.names))[:, None], [0])).any())
 
     @property
-    def _is_pair(self) -> bool:
-        return len(self._table.targets) + len(self._table.given) + len(self.picked) == 1
+    def _known_columns(self) -> int:
+        return len(self._table.targets) + len(self._table.given) + len(self.picked)
 
     def _unpicked(self) -> Integers:
-        taken = {*self._table.dataset.problems, *self.picked}
+        taken = {*self._table.dataset.problems, *self.picked, *self._refused}
         return np.array([one for one in self._table.features if one not in taken], np.int64)
 
     def _conditions(self, criterion: Criterion) -> list[tuple[int, ...]]:
@@ -156,8 +167,10 @@ class Search:
             return [(one,) for one in self.picked]
         return [tuple(self.picked) if criterion == "cmi" else ()]
 
-    def _merits(self, candidates: Integers, gains: Answers) -> Floats:
+    def _merits(self, candidates: Integers, criterion: Criterion) -> Floats:
         """A feature tells nothing in the rows that lack it. Of two equals, the coarser wins."""
+        gains = self._gains(self._terms(candidates, criterion), _OWN_SEED)
+        self._refused += candidates[gains["n"] == 0].tolist()
         shares = gains["n"] / self._table.dataset.n * self._discounts(candidates)
         merits = np.minimum(gains["value"] * shares, gains["value"])
         doubts = np.minimum(_CLEARLY * gains["stderr"], abs(merits) / 2)
@@ -204,31 +217,44 @@ class Search:
             answers[candidates] = run(screen, table.dataset, batch, self._execution, "Screening")
         return self._screens[given]
 
-    def _gains(self, candidates: Integers, criterion: Criterion, seed: int = _OWN_SEED) -> Answers:
-        terms = [
-            self._estimated(candidates, None, one, seed) for one in self._conditions(criterion)
-        ]
-        gains = terms[-1].copy()
-        for name in ("value", "stderr"):
-            gains[name] = np.mean([term[name] for term in terms], axis=0)
-        if criterion == "mrmr" and self.picked:
-            shared = [self._estimated(candidates, one, (), seed)["value"] for one in self.picked]
-            gains["value"] -= np.mean(shared, axis=0)
+    def _terms(self, candidates: Integers, criterion: Criterion) -> list[_Term]:
+        features, conditions = tuple(candidates.tolist()), self._conditions(criterion)
+        terms = [_Term(features, None, given, 1 / len(conditions)) for given in conditions]
+        if criterion == "mrmr":
+            terms += [_Term(features, other, (), -1 / len(self.picked)) for other in self.picked]
+        return terms
+
+    def _gains(self, terms: list[_Term], seed: int) -> Answers:
+        self._estimate(terms, seed)
+        each = np.array([self._known(term, seed)[list(term.features)] for term in terms])
+        weights = np.array([term.weight for term in terms])
+        gains: Answers = each[weights > 0][-1]
+        gains["value"] = weights @ each["value"]
+        gains["stderr"] = each["stderr"][weights > 0].mean(axis=0)
         return gains
 
-    def _estimated(
-        self, candidates: Integers, other: int | None, given: tuple[int, ...], seed: int
-    ) -> Answers:
-        """With another feature, or with the target if that is None."""
-        if (other, given, seed) not in self._estimates:
-            self._estimates[other, given, seed] = blank_answers(len(self._table.names))
-        known = self._estimates[other, given, seed]
-        new = candidates[~_are_answered(known[candidates])]
-        if len(new):
-            task, batch = partial(estimate, self._method), self._queries(new, other, given)
-            known[new] = run(task, self._seeded(seed), batch, self._execution, "Estimating")
-            self._note(known[_are_answered(known)])
-        return known[candidates]
+    def _estimate(self, terms: list[_Term], seed: int) -> None:
+        """Whichever of them are not known yet."""
+        dataset, parts, stores = self._seeded(seed), [], []
+        for term in reversed(terms):  # the dearest first
+            known, features = self._known(term, seed), np.array(term.features)
+            new = features[~_are_answered(known[features])]
+            for part in parts_of(dataset, self._queries(new, term.other, term.given)):
+                parts.append(part)
+                stores.append(known)
+        task, total = partial(estimate, self._method), sum(map(len, parts))
+        found = stream(task, dataset, parts, self._execution, "Estimating", total) if parts else ()
+        answers = [blank_answers(0)]
+        for (part, own), known in zip(found, stores, strict=True):
+            known[part.columns[:, 0]] = own
+            answers.append(own)
+        self._note(np.concatenate(answers))
+
+    def _known(self, term: _Term, seed: int) -> Answers:
+        """By column."""
+        if (key := (term.other, term.given, seed)) not in self._estimates:
+            self._estimates[key] = blank_answers(len(self._table.names))
+        return self._estimates[key]
 
     def _seeded(self, seed: int) -> Dataset:
         dataset = self._table.dataset
@@ -236,8 +262,6 @@ class Search:
 
     def _note(self, answers: Answers) -> None:
         reasons = answers["reason"]
-        if not self.picked and len(answers) == len(self._unpicked()) and all(reasons):
-            raise ValueError(reasons[0])
         self.notes += filter(None, reasons) if self.picked else notes_on_pairs(answers, ())
 
     def _queries(self, candidates: Integers, other: int | None, given: tuple[int, ...]) -> Batch:
@@ -245,9 +269,13 @@ class Search:
         return Batch.of(candidates[:, None], against, [*self._table.given, *given])
 
 
-def _best_first(candidates: Integers, promises: Floats) -> list[tuple[int, float]]:
-    order = np.argsort(-promises.round(9), kind="stable")  # of two copies, the first
-    return list(zip(candidates[order].tolist(), promises[order].tolist(), strict=True))
+def _best_first(candidates: Integers, promises: Floats) -> Integers:
+    return candidates[np.argsort(-promises.round(9), kind="stable")]  # of two copies, the first
+
+
+def _in_doubling_parts(ranked: Integers) -> Iterator[Integers]:
+    """The leader mostly passes. If it does not, several can be tested side by side."""
+    return (ranked[2**step - 1 : 2 ** (step + 1) - 1] for step in range(len(ranked).bit_length()))
 
 
 def _are_answered(answers: Answers) -> Flags:
