@@ -1,9 +1,11 @@
 """Both kinds of network beside their peers: `python -m benchmarks.direct_links [PART ...]`.
 
 The part "tables" needs `--folder`, with files NAME.csv.gz and NAME.edges.csv.
+The part "speed" prints only the times, on fewer cases.
 """
 
 import argparse
+import itertools
 import time
 from functools import partial
 from pathlib import Path
@@ -21,8 +23,12 @@ import mutuality.causal_learn
 from benchmarks.report import duration, print_machine, print_table, ratio, rng_for
 from benchmarks.sets import graphs
 
-FRESH = 100  # the first seed that did not guide the design
+FRESH = 1000  # the first seed that did not guide the design
 DISCRETE = ("asia", "child", "alarm", "insurance", "hepar2")
+MAKERS = {kind: partial(graphs.table, kind) for kind in graphs.KINDS} | {
+    "random functions": partial(graphs.random_functions, False),
+    "random functions, mixed": partial(graphs.random_functions, True),
+}
 
 
 def timed(function, *arguments):
@@ -65,7 +71,7 @@ def cell(found):
 
 
 def tables_of(kind, columns, rows, count):
-    return [graphs.table(kind, columns, rows, FRESH + seed) for seed in range(count)]
+    return [MAKERS[kind](columns, rows, FRESH + seed) for seed in range(count)]
 
 
 def nonlinear(options):
@@ -74,7 +80,7 @@ def nonlinear(options):
         return [f"{kind}, {columns} by {rows:,}", count, *found[:2].round(3), cell(found)]
 
     sizes = (10, 600, 30), (10, 2000, 10), (30, 2000, 3), (100, 2000, 1)
-    rows = (row(kind, *size) for size in sizes for kind in graphs.KINDS)
+    rows = (row(kind, *size) for size in sizes for kind in MAKERS)
     print_table(["Tables", "Graphs", "Precision", "Recall", "F1"], rows)
 
 
@@ -83,12 +89,27 @@ def kernels(options):
     cases = [one for kind in graphs.KINDS for one in tables_of(kind, 10, 600, options.graphs)]
     own = means(ours, cases)
     rows = [["`network`", cell(own), ""]]
-    read = means(lambda table: mu.network(table, progress=False).to_dict() and set(), cases)
-    rows.append(["The same, with every edge's estimate", f"in {duration(read[3])}", ""])
     for test, target in (("mutuality", None), ("fisherz", None), ("rcit", 5), ("kci", 100)):
         found = means(partial(by_pc, test), cases)
         rows.append([f'PC with `"{test}"`', cell(found), ratio(found[3] / own[3], target)])
     print_table([f"{len(cases)} tables of 10 by 600", "F1", "Its time over ours"], rows)
+
+
+def reading(options):
+    """What the estimates add, which are made when a network is printed or made into a frame."""
+
+    def row(name, function, data):
+        net, finding = timed(partial(function, progress=False), data)
+        printing, listing = timed(repr, net)[1], timed(net.to_long)[1]
+        return [name, len(net.edges), *map(duration, finding + np.cumsum([0, printing, listing]))]
+
+    cases = [
+        ("Mixed, 10 by 600", mu.network, graphs.table("mixed", 10, 600, FRESH)[0]),
+        ("Mixed, 30 by 10,000", mu.network, graphs.table("mixed", 30, 10_000, FRESH)[0]),
+        ("20 series by 2,000", mu.transfer_network, graphs.coupled("curved", 20, 2000, FRESH)[0]),
+    ]
+    header = ["Network", "Edges", "`.edges`", "Printed", "`to_long()`"]
+    print_table(header, (row(*one) for one in cases))
 
 
 def tester(options):
@@ -114,24 +135,30 @@ def _rcit(cells):
     return mutuality.causal_learn.cit.CIT(cells, "rcit")
 
 
-def tables(options):
-    def case(name):
-        is_turned = name.startswith("beeline")
-        table = pd.read_csv(options.folder / f"{name}.csv.gz", index_col=0 if is_turned else None)
-        edges = pd.read_csv(options.folder / f"{name}.edges.csv").to_numpy()[:, :2]
-        return [(table.T if is_turned else table, {frozenset(u) for u in edges if u[0] != u[1]})]
+def published(folder, name):
+    is_turned = name.startswith("beeline")
+    table = pd.read_csv(folder / f"{name}.csv.gz", index_col=0 if is_turned else None)
+    edges = pd.read_csv(folder / f"{name}.edges.csv").to_numpy()[:, :2]
+    return [(table.T if is_turned else table, {frozenset(u) for u in edges if u[0] != u[1]})]
 
+
+def every_pair(table):
+    return set(map(frozenset, itertools.combinations(table, 2)))
+
+
+def tables(options):
     if not options.folder:
         return print("\nThe published tables need --folder.")
+    case = partial(published, options.folder)
     peer = partial(by_pc, "chisq", level=0.05)
     found = {name: [means(one, case(name)) for one in (ours, peer)] for name in DISCRETE}
     found["Mean"] = np.mean(list(found.values()), axis=0)
     rows = [[name, cell(a), cell(b), ratio(b[3] / a[3], 2)] for name, (a, b) in found.items()]
     print_table(["Discrete table", "`network`: F1", "PC with χ²", "Its time over ours"], rows)
-    methods = ours, partial(by_pc, "fisherz")
+    methods = ours, partial(by_pc, "fisherz"), every_pair
     names = "sachs", "beeline_HSC", "beeline_VSC"
     rows = ([name, *(cell(means(one, case(name))) for one in methods)] for name in names)
-    return print_table(["Table", "`network`: F1", "PC with Fisher's z"], rows)
+    return print_table(["Table", "`network`: F1", "PC with Fisher's z", "Every pair"], rows)
 
 
 def series(options):
@@ -172,6 +199,8 @@ def unlinked_pairs(rng, n):
         "Curves": (np.sin(2 * a) + u / 3, a**2 + v / 3, a),
         "One step in both": ((a > 0) + u / 3, (a > 0) + v / 3, a),
         "A product of three in both": (a * b * c + u / 2, a * b * c + v / 2, a, b, c),
+        "Three squares in both": (*(a**2 + b**2 + c**2 + np.array([u, v])), a, b, c),
+        "Flags of two waves": (*(np.sin(2 * a) + np.sin(2 * b) > np.array([u, v]) / 2), a, b),
         "Changing spread": (np.exp(a) * u, np.exp(a + b / 2) * v, a, b),
         "Counts": (rng.poisson(np.exp(a - 1)), rng.poisson(np.exp(a + b / 2)), a, b),
         "Rare flags": (a + u > 2.5, a + v > 2.5, a),
@@ -191,6 +220,7 @@ def unlinked_series(rng):
     response = 3 * np.exp(-((steps % 30 - rng.uniform(8, 16, (4, 1))) ** 2) / 8)
     return {
         "Slow": slow.T,
+        "A shared cycle": (noise + 2 * np.sin(steps / 3 + rng.uniform(0, 6, (4, 1)))).T,
         "Random walks": (noise + 0.05).cumsum(axis=1).T,
         "Growing": (noise + (steps / 150) ** 2).T,
         "Bursts of spread": (np.exp(spread) * rng.normal(size=(4, 600))).T,
@@ -205,7 +235,7 @@ def level(options):
         return mu.IndependenceTester(dict(enumerate(columns))).pvalue(0, 1, range(2, len(columns)))
 
     def of_pairs(name):
-        found = [[share(n, name, seed) <= 0.01 for seed in range(500)] for n in (100, 600, 2000)]
+        found = [[share(n, name, seed) <= 0.01 for seed in range(500)] for n in (60, 600, 2000)]
         return [name, *(f"{np.mean(one):.1%}" for one in found)]
 
     def of_series(name):
@@ -213,11 +243,35 @@ def level(options):
         return [name, f"{np.mean(list(map(bool, found))):.1%}"]
 
     rng = rng_for("names")
-    print_table(["p ≤ 0.01", "n = 100", "600", "2,000"], map(of_pairs, unlinked_pairs(rng, 9)))
+    print_table(["p ≤ 0.01", "n = 60", "600", "2,000"], map(of_pairs, unlinked_pairs(rng, 9)))
     print_table(["Four unlinked series", "Any edge"], map(of_series, unlinked_series(rng)))
 
 
-PARTS = {u.__name__: u for u in (nonlinear, kernels, tester, tables, series, many_series, level)}
+def speed(options):
+    def row(name, own, peer, cases, target):
+        seconds = [means(method, cases)[3] for method in (own, peer)]
+        return [name, *map(duration, seconds), ratio(seconds[1] / seconds[0], target)]
+
+    def rows():
+        cases = [one for kind in graphs.KINDS for one in tables_of(kind, 10, 600, 1)]
+        for test, target in (("kci", 100), ("rcit", 5)):
+            yield row(
+                f"10 by 600: PC with {test.upper()}", ours, partial(by_pc, test), cases, target
+            )
+        for name in DISCRETE if options.folder else ():
+            peer, case = partial(by_pc, "chisq", level=0.05), published(options.folder, name)
+            yield row(f"{name}: PC with χ²", ours, peer, case, 2)
+        for kind in ("linear", "logistic", "curved"):
+            case = [graphs.coupled(kind, 20, 2000, FRESH)]
+            yield row(f"20 {kind} series by 2,000: PCMCI", our_parents, by_pcmci, case, 1)
+
+    print_table(["Job and peer", "Ours", "The peer", "Its time over ours"], rows())
+    for part in (tester, many_series, reading):
+        part(options)
+
+
+ALL = nonlinear, kernels, tester, tables, series, many_series, level, reading
+PARTS = {part.__name__: part for part in (*ALL, speed)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -227,5 +281,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     print_machine("causal-learn", "tigramite")
     mu.warmup()
-    for name in options.parts or PARTS:
-        PARTS[name](options)
+    for part in [PARTS[name] for name in options.parts] or ALL:
+        part(options)

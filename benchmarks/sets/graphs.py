@@ -1,6 +1,7 @@
 """Tables and series whose direct links are known.
 
-Seeds under 100 guided the design of `network` and `transfer_network`. Report on the others.
+Seeds under 1,000 guided the design of `network` and `transfer_network`. Report on the others.
+No draw of `random_functions` did.
 """
 
 import numpy as np
@@ -69,6 +70,35 @@ def _recorded(values, rng):
         return counts, standard(np.sqrt(counts))
     values = values.round(1) if form == "rounded" else values
     return np.exp(values) if form == "skewed" else values, values
+
+
+def random_functions(is_mixed, columns, rows, seed):
+    """Columns with many children gain more. Each is a small random neural network of its parents,
+    with skewed or heavy noise whose spread varies. Mixed ones also get labels, grades and gaps."""
+    rng = rng_for("random functions", is_mixed, columns, rows, seed)
+    shown, acting, links, degrees = {}, [], set(), np.ones(columns)
+    for column in range(columns):
+        count = min(column, rng.integers(1, 3))
+        chances = degrees[:column] / degrees[:column].sum()
+        parents = rng.choice(column, count, replace=False, p=chances) if count else []
+        degrees[parents] += 1
+        links |= {frozenset((f"v{parent}", f"v{column}")) for parent in parents}
+        values = standard([rng.gumbel(size=rows), rng.standard_t(5, rows)][rng.integers(2)])
+        if count:
+            inputs = np.column_stack([acting[parent] for parent in parents])
+            weights = rng.choice([-1, 1], (count, 6)) * rng.uniform(0.5, 1.5, (count, 6))
+            hidden = np.tanh(inputs @ weights + rng.normal(size=6))
+            spread = rng.uniform(0.5, 0.9) * np.exp(0.3 * hidden[:, 0])
+            values = standard(standard(hidden @ rng.normal(size=6)) + spread * values)
+        form = rng.choice(["number", "grade", "label", "gaps"]) if is_mixed else "number"
+        if form in ("grade", "label"):
+            values = np.quantile(values, np.linspace(0, 1, rng.integers(4, 8))[1:-1]).searchsorted(
+                values
+            )
+        acting.append(standard(values))
+        values = np.where(rng.random(rows) < 0.1, np.nan, values) if form == "gaps" else values
+        shown[f"v{column}"] = rng.permutation(list("abcdef"))[values] if form == "label" else values
+    return {name: shown[name] for name in rng.permutation(list(shown)).tolist()}, links
 
 
 def coupled(kind, count, steps, seed):

@@ -25,16 +25,18 @@ from mutuality.progress import Tick
 Value: TypeAlias = tuple[int, int]  # a column, and the steps by which it is earlier
 
 _FOUND = np.dtype([("parents", object), ("rows", np.int64)])
-_LEVEL_OF_KNOWN = 0.01  # for the target's own past and the given series, which are no findings
+_LEVEL_OF_KNOWN = 0.01  # for the target's own past and the given series, which get no edges
 _LENIENCE = 10  # while adding, since parents that are still to come hide each other
 _LOOKED_AT, _TESTED = 4, 3  # functions of each candidate; candidates in a step
 _MOST_LINES = 4  # of a target that is a label
+_RUNS = 100
 _MOST_VALUES = 40  # for one target
 
 
 @dataclass(frozen=True)
 class ParentSearch:
-    """A task for the engine. A query names a target, the sources, and the given and the context.
+    """A task for the engine. In a query, x is the target and y the sources. Its condition holds
+    the given series and then the context, such as the time, which is taken at no lag.
 
     Each answer has the target's `parents`, as a dict from places in the query and lags to tests.
     """
@@ -81,8 +83,8 @@ class _Values:
     def __init__(self, dataset: Dataset, longest: int) -> None:
         assert dataset.clock
         rows, earlier = dataset.clock.line_up(set(range(longest + 1)), None)
-        # Runs of rows from all over a long recording keep its memory and its changes.
-        runs = np.arange(len(rows)) // (MOST_ROWS // 100)
+        # Of a long recording, evenly spaced runs of rows are kept, since single rows have no past.
+        runs = np.arange(len(rows)) // (MOST_ROWS // _RUNS)
         kept = np.flatnonzero(runs * MOST_ROWS % max(len(rows), 1) < MOST_ROWS)
         needed = np.unique([own[kept] for own in earlier.values()])
         self.n = len(kept) * (len(kept) >= LEAST_ROWS)
@@ -121,6 +123,7 @@ class _Target:
         self.rows = 0  # of its largest test
 
     def run(self, own: Past, of_sources: dict[Value, float]) -> dict[Value, Outcome]:
+        """Add its own past, then any values. Then drop the weakest until all reach their bars."""
         of_own = dict.fromkeys(own, _LEVEL_OF_KNOWN)
         self._add(of_own)
         self._add(of_own | {one: _LENIENCE * bar for one, bar in of_sources.items()})
@@ -148,6 +151,7 @@ class _Target:
         return self._values.tester.test(value, self._target, self._given(but=value))
 
     def _leaders(self, candidates: Past) -> Past:
+        """The few candidates that go most with what the chosen values leave of the target."""
         found = self._values.tester.left_of(self._target, self._given())
         if not (found and candidates):
             return []
@@ -157,7 +161,7 @@ class _Target:
             return []
         modified = condition.modifiers * lines[0]
         modified /= np.sqrt((modified**2).mean(axis=1, keepdims=True)).clip(1e-9)
-        known = np.linalg.qr(condition.trends.T)[0].T
+        known = np.linalg.qr(condition.trends.T)[0].T  # the condition's own lines
         blocks = [lines, left.shapes[:1], modified, known]
         squares = self._values.products(np.concatenate(blocks), rows, candidates) ** 2
         of_lines, of_spread, of_modified, of_known = np.split(

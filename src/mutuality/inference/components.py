@@ -7,8 +7,9 @@ from scipy import special
 
 from mutuality.arrays import Floats
 
-SMALLEST, LOST = 1e-300, 1e-290  # of a tail; p-values this small may rest on one that was raised
-_OVERLAP = 0.6  # of the correction for independent components, as they contain each other
+SMALLEST = 1e-300  # to which a smaller tail is raised
+LOST = 1e-290  # a p-value under this may come from a raised tail, so it no longer ranks tests
+_OVERLAP = 0.6  # components contain each other, so they need only this much of the correction
 
 
 class Outcome(NamedTuple):
@@ -43,7 +44,7 @@ def harmonic_mean(pvalues: Floats, weights: Floats) -> Floats:
     """Along the last axis, corrected to be a p-value itself (Wilson, 2019)."""
     weights = weights / np.maximum(weights.sum(axis=-1, keepdims=True), SMALLEST)
     inverse = np.maximum((weights / np.fmax(pvalues, SMALLEST)).sum(axis=-1), 1)
-    # A mean of many inverses is seldom small, and this much larger than one inverse.
+    # By chance alone, a mean of inverses exceeds a single one by about spread · log(mean).
     spread = _OVERLAP * special.entr(weights).sum(axis=-1)
     return np.asarray(1 / np.maximum(inverse - spread * np.log(inverse), 1))
 

@@ -32,7 +32,7 @@ Key = TypeVar("Key", bound=Hashable)
 LEAST_ROWS = 10
 MOST_ROWS = 20_000  # of a regression. On more, its misfit would pass for dependence
 
-_OF_TABLE = np.array([0.45, 0.3, 0.25])  # the weights of the components
+_OF_TABLE = np.array([0.45, 0.3, 0.25])  # weights of a table's tests: within strata, pooled, trend
 _MOST_CELLS = 2**20  # of a table of counts
 _VALUES_KEPT = 10_000_000  # in each cache
 _VALUES_PER_STEP = 20_000_000  # between two chances to stop

@@ -28,7 +28,7 @@ _SPENT = 1e-3  # a product with less variance has a factor of which nothing is l
 
 
 def test_residuals(x: Residuals, y: Residuals, condition: Condition, x_leads: bool) -> Outcome:
-    """If `x_leads`, the rows are a series, and y is tested as a function of x alone."""
+    """If `x_leads`, the rows are a series, and x is not also tried as a function of y."""
     n, lines = condition.n, _products(x.lines, y.lines)
     freedom = min(x.freedom, y.freedom)
     if not len(lines) or freedom <= 0:

@@ -19,7 +19,8 @@ FEW_LEVELS = 8  # up to which numbers are discrete, as labels are
 MOST_FLAGS = 12
 RIDGE, NOTHING_LEFT = 1e-10, 1e-9  # of a variance
 _ROWS_PER_BIN = 8
-_MOST_FUNCTIONS, _SHARE_OF_ONE = 200, 4  # of a condition; one in so many is for a single column
+_MOST_FUNCTIONS = 200  # of a condition
+_SHARE_OF_ONE = 4  # a single column gets at most one in so many of them
 SPARE_FUNCTIONS = 120  # from which a regression on few rows picks what it lacks
 _MOST_DEGREE = 9
 
@@ -104,6 +105,7 @@ def most_functions(n: int) -> int:
 
 def basis_of(given: Sequence[Expansion], alone: Sequence[Expansion], most: int) -> Floats:
     """Functions of each column in `alone`, and polynomials that join two or more of `given`."""
+    # Two fifths go to the columns one by one, and the rest to their products.
     each = most if len(given) == 1 else min(most // _SHARE_OF_ONE, 2 * most // (5 * len(alone)))
     blocks = [one.functions[: None if one.is_label else max(each, 2)] for one in alone]
     shapes = [
@@ -132,8 +134,9 @@ def _factors(column: Expansion, count: int) -> Floats:
 
 @lru_cache(1024)
 def _joint_terms(shapes: tuple[tuple[bool, int], ...], room: int) -> Integers:
-    """As (term, column), the places of its factors. A shape says if they are flags, and how many.
+    """Products of the columns' factors, as (term, column), with each factor's place in `_factors`.
 
+    A column's shape says whether its factors are flags, and how many it has.
     A degree is taken whole or not at all, so the order of the columns does not matter.
     """
     terms: list[tuple[int, ...]] = []

@@ -26,10 +26,10 @@ from mutuality.models.cells import centred
 ROWS_PER_STRATUM = 5
 _ROWS_PER_FUNCTION = 6
 _CURVES = 6  # functions of a number's ranks that a test looks at
-_MOST_BENDS, _ROWS_PER_BEND = 6, 30  # functions of a fit, by which it is fitted again
+_MOST_BENDS, _ROWS_PER_BEND = 6, 30  # functions of the fitted values, for a second regression
 _WORTH_ADDING = 7.0  # the F statistic of a spare function
 _MOST_MODIFIERS = 8
-_PREFERENCE = 0.9  # for normal scores, which no outlier can sway
+_PREFERENCE = 0.9  # raw values must leave this share of what normal scores leave, or less
 _SOFTNESS = 0.35  # of tanh, for residuals whose mean size is 1
 
 
@@ -92,7 +92,7 @@ class Condition:
             return Residuals(lines[(lines**2).sum(axis=1) > self.n / 2], none, none, bins, freedom)
         functions = column.functions[: 1 + _CURVES]
         left = self.left_of(functions)
-        # The values may add up where their normal scores do not, or the reverse.
+        # The condition may fit the raw values better than their normal scores, or the reverse.
         sizes = np.maximum(np.abs(functions[:2]).sum(axis=1), 1e-300)
         shares = np.abs(left[:2]).sum(axis=1) / sizes
         best = int(shares[0] > _PREFERENCE * shares[1])
@@ -109,7 +109,10 @@ class Condition:
         return Residuals(curves[:1], curves[1:], orthonormal(shapes)[1:], bins, freedom)
 
     def _unbent(self, left: Floats, fit: Floats) -> Floats:
-        """A step or a saturation of a sum is a function of the fit, and of few other terms."""
+        """Less functions of the fitted values.
+
+        Those catch a step or a saturation of a sum, which would take very many other terms.
+        """
         if not self._bends:
             return left
         bends = orthonormal(self.left_of(_bent(fit, self._bends)))

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 _UP, _DOWN, _NEITHER = "#b2182b", "#2166ac", "#6b7680"
 _MEANINGS = {_UP: "up", _DOWN: "down", _NEITHER: "neither, or labels"}
 _CLEAR_TREND = 0.5  # of the strength
-_BEND = 0.18  # of an arrow, so that the one back has a way of its own
+_BENDS = 0, 0.18, -0.18, 0.35, -0.35  # of an edge, to pass the boxes in its way
+_PLACES = np.linspace(0, 1, 40)  # along an edge, at which it is checked against boxes
 _LETTER, _BOX_HEIGHT, _ROOM = 0.08, 0.25, 0.45  # inches
 _STARTS, _MOST_PUSHES = 4, 60
 _CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
@@ -28,7 +29,7 @@ def draw(graph: Any, edge_count: int, ax: "Axes | None") -> "Axes":
 
     linked = [node for node, degree in graph.degree if degree]
     side = float(np.clip(1.3 * math.sqrt(len(linked)), 2.5, 12))
-    widths = np.array([_BOX_HEIGHT + _LETTER * len(shortened(node)) for node in linked])
+    widths = np.array([_width(shortened(node)) for node in linked])
     points = (
         _apart(_layout(graph, linked) * [0.7 * side, side / 2], widths)
         if linked
@@ -61,7 +62,10 @@ def _join(ax: "Axes", graph: Any, x: Any, y: Any, labels: dict[Any, Any]) -> str
     strength, trend = best.get("strength", 0), best.get("trend", 0)
     colour = _NEITHER if abs(trend) <= _CLEAR_TREND * strength else _UP if trend > 0 else _DOWN
     start, end = (np.array(labels[node].get_position()) for node in (x, y))
-    bend = _BEND * (graph.is_directed() and graph.has_edge(y, x))
+    others = [label for node, label in labels.items() if node not in (x, y)]
+    is_mutual = graph.is_directed() and graph.has_edge(y, x)
+    bends = [bend for bend in _BENDS if bend > 0 or not is_mutual]  # or the two arrows could meet
+    bend = min(bends, key=lambda bend: _crossings(_along(start, end, bend, _PLACES), others))
     line = {
         "arrowstyle": "-|>" if graph.is_directed() else "-",
         "connectionstyle": f"arc3,rad={bend}",
@@ -74,10 +78,29 @@ def _join(ax: "Axes", graph: Any, x: Any, y: Any, labels: dict[Any, Any]) -> str
     ax.annotate("", tuple(end), tuple(start), arrowprops=line, zorder=3)
     if graph.is_directed():
         lags = ", ".join(map(str, sorted(graph[x][y])))
-        across, up = (start + end + bend * (end - start)[::-1] * [1, -1]) / 2
+        across, up = _along(start, end, bend, np.array([0.5]))[0]
         box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none"}
         ax.text(across, up, lags, size="small", bbox=box, zorder=5, **_CENTRED)
     return colour
+
+
+def _along(start: Floats, end: Floats, bend: float, places: Floats) -> Floats:
+    """Points on the curve that matplotlib draws for "arc3", at places from 0 to 1."""
+    offset = 2 * bend * (end - start)[::-1] * [1, -1]
+    return np.asarray(
+        start + np.outer(places, end - start) + np.outer(places * (1 - places), offset)
+    )
+
+
+def _crossings(points: Floats, labels: list[Any]) -> int:
+    """An edge that runs behind a box would seem to end there."""
+    centres = np.reshape([label.get_position() for label in labels], (-1, 2))
+    reach = np.reshape([(_width(one.get_text()) / 2, _BOX_HEIGHT / 1.5) for one in labels], (-1, 2))
+    return int((np.abs(points[:, None] - centres) < reach).all(axis=2).any(axis=0).sum())
+
+
+def _width(text: str) -> float:
+    return _BOX_HEIGHT + _LETTER * len(text)
 
 
 def _layout(graph: Any, nodes: list[Any]) -> Floats:
