@@ -60,9 +60,10 @@ class EdgeEstimates:
         if not isinstance(self.method, Auto):
             return self._run(partial(estimate, self.method), places, client)
         dataset, answers = self.table.dataset, _from_tests([self.tests[u] for u in places])
-        # A faint link is lost in a model's noise, where the test had all rows and little noise.
+        # Seconds of fitting would add little to what a test on many rows says of a faint link.
         # With groups the test may have been by resampling, which caps its evidence.
-        are_faint = (answers["value"] < _FAINT) & (dataset.groups is None)
+        are_faint = (answers["value"] < _FAINT) & (answers["n"] > _MOST_ROWS / 2)
+        are_faint &= dataset.groups is None
         are_slow = np.array([_is_slow(dataset, self.queries[place]) for place in places])
         if len(lines := np.flatnonzero(~(are_faint & are_slow))):
             found = self._run(partial(_on_a_sample, self.method), places[lines], client)
