@@ -206,8 +206,9 @@ class _Tests:
 
     def confirmed(self, queries: Sequence[Query]) -> dict[Pair, Outcome]:
         """For those of the pairs whose rows are a series."""
-        queries = [query for query in queries if query[0] in self._series]
-        return dict(zip((pair for pair, _ in queries), self._resampled(queries), strict=True))
+        series = [query for query in queries if query[0] in self._series]
+        found = self._resampled(series, other_links=len(queries) - len(series))
+        return dict(zip((pair for pair, _ in series), found, strict=True))
 
     def notes(self) -> Iterator[str]:
         yield from notes_on_rows(self.table.dataset)
@@ -234,7 +235,8 @@ class _Tests:
     def _batch(self, queries: Sequence[Query]) -> Batch:
         return Batch(np.array([(*pair, *self.table.given, *own) for pair, own in queries]), 1, 1)
 
-    def _resampled(self, queries: Sequence[Query]) -> list[Outcome]:
+    def _resampled(self, queries: Sequence[Query], other_links: int = 0) -> list[Outcome]:
+        """The more links there are, the lower is the bar, and the fewer resamples reach it."""
         answers = blank_answers(len(queries))
         sizes = np.array([len(own) for _, own in queries], np.int64)
         for size in np.unique(sizes):
@@ -244,7 +246,7 @@ class _Tests:
                 self._batch([queries[place] for place in places]),
                 Auto(),
                 self.execution,
-                lambda links: self.level * min(links / self.count, 1 / _HEADROOM),
+                lambda links: self.level * min((other_links + links) / self.count, 1 / _HEADROOM),
             )
         answers["value"] = -np.log(answers["pvalue"])
         return _outcomes(answers)
