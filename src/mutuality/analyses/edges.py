@@ -55,6 +55,12 @@ class EdgeEstimates:
             self._done = count
         return self._store
 
+    def notes(self) -> list[str]:
+        long = (u for u, test in zip(self.queries, self.tests, strict=True) if test.n > _MOST_ROWS)
+        if isinstance(self.method, Auto) and any(_is_slow(self.table.dataset, u) for u in long):
+            return [f"Estimates that fit a model use {_MOST_ROWS:,} rows, at random; see `n`."]
+        return []
+
     def _estimate(self, places: Integers, client: object) -> Answers:
         """An estimator that is named gets all rows, and has the last word."""
         if not isinstance(self.method, Auto):
@@ -72,7 +78,7 @@ class EdgeEstimates:
         return answers
 
     def _describe(self, places: Integers, with_trend: bool) -> Descriptions:
-        found = self._run(partial(describe, self.method, with_trend), places)
+        found = self._run(partial(_described, self.method, with_trend), places)
         for line, place in enumerate(places):
             without_unordered(found[line : line + 1], self.queries[place], self.table.is_unordered)
         return found
@@ -83,6 +89,12 @@ class EdgeEstimates:
             execution = Execution(workers, client, self.progress)
             found = stream(task, self.table.dataset, parts, execution, "Estimating", len(parts))
             return np.concatenate([answers for _, answers in found])
+
+
+def _described(method: Estimator, with_trend: bool, dataset: Dataset, *rest: Any) -> Descriptions:
+    """A trend needs no thinning of a series, and deciding on that takes longer than the trend."""
+    handling = dataset.handling._replace(may_thin=False)
+    return describe(method, with_trend, replace(dataset, handling=handling), *rest)
 
 
 def _is_slow(dataset: Dataset, query: Batch) -> bool:

@@ -108,7 +108,12 @@ def network(
     return Network(
         base=float(base),
         estimator=method.name,
-        notes=(*read.dataset.notes, *tests.notes(), *_notes_on_rivals(skeleton, names)),
+        notes=(
+            *read.dataset.notes,
+            *tests.notes(),
+            *estimates.notes(),
+            *_notes_on_rivals(skeleton, names),
+        ),
         _library=read.library,
         columns=[names[column] for column in read.features],
         is_directed=False,

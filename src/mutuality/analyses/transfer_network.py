@@ -101,7 +101,7 @@ def transfer_network(
     return Network(
         base=float(base),
         estimator=method.name,
-        notes=(*with_cycles_noted(table.dataset, pairs).notes, *notes),
+        notes=(*with_cycles_noted(table.dataset, pairs).notes, *notes, *estimates.notes()),
         _library=table.library,
         columns=[read.names[column] for column in read.features],
         is_directed=True,
