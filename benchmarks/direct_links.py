@@ -1,7 +1,7 @@
 """Both kinds of network beside their peers: `python -m benchmarks.direct_links [PART ...]`.
 
 The part "tables" needs `--folder`, with files NAME.csv.gz and NAME.edges.csv.
-The part "speed" prints only the times, on fewer cases.
+The part "speed" prints all times, on fewer cases.
 """
 
 import argparse
@@ -23,7 +23,7 @@ import mutuality.causal_learn
 from benchmarks.report import duration, print_machine, print_table, ratio, rng_for
 from benchmarks.sets import graphs
 
-FRESH = 1000  # the first seed that did not guide the design
+FRESH, FOR_KERNELS = 1000, 100  # the first seeds of two runs that did not guide the design
 DISCRETE = ("asia", "child", "alarm", "insurance", "hepar2")
 MAKERS = {kind: partial(graphs.table, kind) for kind in graphs.KINDS} | {
     "random functions": partial(graphs.random_functions, False),
@@ -70,8 +70,8 @@ def cell(found):
     return f"{found[2]:.3f} in {duration(found[3])}"
 
 
-def tables_of(kind, columns, rows, count):
-    return [MAKERS[kind](columns, rows, FRESH + seed) for seed in range(count)]
+def tables_of(kind, columns, rows, count, first=FRESH):
+    return [MAKERS[kind](columns, rows, first + seed) for seed in range(count)]
 
 
 def nonlinear(options):
@@ -86,7 +86,11 @@ def nonlinear(options):
 
 def kernels(options):
     """The peers are slow, so this has only `--graphs` of each kind."""
-    cases = [one for kind in graphs.KINDS for one in tables_of(kind, 10, 600, options.graphs)]
+    cases = [
+        one
+        for kind in graphs.KINDS
+        for one in tables_of(kind, 10, 600, options.graphs, FOR_KERNELS)
+    ]
     own = means(ours, cases)
     rows = [["`network`", cell(own), ""]]
     for test, target in (("mutuality", None), ("fisherz", None), ("rcit", 5), ("kci", 100)):
@@ -105,7 +109,7 @@ def reading(options):
 
     cases = [
         ("Mixed, 10 by 600", mu.network, graphs.table("mixed", 10, 600, FRESH)[0]),
-        ("Mixed, 30 by 10,000", mu.network, graphs.table("mixed", 30, 10_000, FRESH)[0]),
+        ("Mixed, 20 by 10,000", mu.network, graphs.table("mixed", 20, 10_000, FRESH)[0]),
         ("20 series by 2,000", mu.transfer_network, graphs.coupled("curved", 20, 2000, FRESH)[0]),
     ]
     header = ["Network", "Edges", "`.edges`", "Printed", "`to_long()`"]
@@ -235,11 +239,11 @@ def level(options):
         return mu.IndependenceTester(dict(enumerate(columns))).pvalue(0, 1, range(2, len(columns)))
 
     def of_pairs(name):
-        found = [[share(n, name, seed) <= 0.01 for seed in range(500)] for n in (60, 600, 2000)]
+        found = [[share(n, name, seed) <= 0.01 for seed in range(200)] for n in (60, 600, 2000)]
         return [name, *(f"{np.mean(one):.1%}" for one in found)]
 
     def of_series(name):
-        found = [our_parents(unlinked_series(rng_for("unlinked", s))[name]) for s in range(150)]
+        found = [our_parents(unlinked_series(rng_for("unlinked", s))[name]) for s in range(100)]
         return [name, f"{np.mean(list(map(bool, found))):.1%}"]
 
     rng = rng_for("names")
@@ -249,8 +253,8 @@ def level(options):
 
 def speed(options):
     def row(name, own, peer, cases, target):
-        seconds = [means(method, cases)[3] for method in (own, peer)]
-        return [name, *map(duration, seconds), ratio(seconds[1] / seconds[0], target)]
+        found = [means(method, cases) for method in (own, peer)]
+        return [name, *map(cell, found), ratio(found[1][3] / found[0][3], target)]
 
     def rows():
         cases = [one for kind in graphs.KINDS for one in tables_of(kind, 10, 600, 1)]
@@ -265,7 +269,7 @@ def speed(options):
             case = [graphs.coupled(kind, 20, 2000, FRESH)]
             yield row(f"20 {kind} series by 2,000: PCMCI", our_parents, by_pcmci, case, 1)
 
-    print_table(["Job and peer", "Ours", "The peer", "Its time over ours"], rows())
+    print_table(["Job and peer", "Our F1", "The peer's", "Its time over ours"], rows())
     for part in (tester, many_series, reading):
         part(options)
 

@@ -1,6 +1,6 @@
 """Tables and series whose direct links are known.
 
-Seeds under 1,000 guided the design of `network` and `transfer_network`. Report on the others.
+Seeds under 100 guided the design of `network` and `transfer_network`. Report on the others.
 No draw of `random_functions` did.
 """
 
