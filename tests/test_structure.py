@@ -260,6 +260,12 @@ def test_trials_are_shuffled_whole(rng, count):
     assert (test(1).null, test(1).pvalue) == ("trial shuffle", 0.05)
 
 
+def test_unequal_trials_are_shuffled_too(rng):
+    trial = np.arange(20).repeat(rng.integers(10, 60, 20))
+    x, y = remembering(rng.normal(size=(2, len(trial))), 0.9)
+    assert mu.independence_test(x, y, groups=trial, n_resamples=19).null == "trial shuffle"
+
+
 def test_swapped_trials_use_each_row_once_at_its_step_and_in_its_stratum(rng):
     is_present = rng.random((6, 9)) < 0.8
     grid, (_, steps) = (

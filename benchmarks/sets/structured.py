@@ -198,6 +198,7 @@ DESIGNED_ON = {
     ),
     "pairs of twins": visits(equal(150, 2), lambda u, e, r: 3 * u + e),
     "4 visits": visits(equal(100, 4), lambda u, e, r: 2 * u + e),
+    "follower in 60 unequal subjects": follower_in_subjects(60, (8, 35), 0.6, 1),
     "follower in 100 short subjects": reversed_in_trials(100, 10, 3),
     "flags at unequal visits": visits(
         lambda r: r.integers(2, 15, 60), lambda u, e, r: u + e > 0, 0.8
@@ -297,7 +298,7 @@ HELD_OUT = {
     "follower in 8 subjects": reversed_in_trials(8, 80, 4),
     "follower in 120 diaries of 14 days": follower_in_subjects(120, (14, 15), 0.4, 1.5),
     "follower in 200 panels of 8 waves": follower_in_subjects(200, (8, 9), 0.2, 2.5),
-    "follower in 60 unequal subjects": follower_in_subjects(60, (8, 35), 0.6, 1),
+    "follower in 90 unequal subjects": follower_in_subjects(90, (6, 28), 0.35, 2),
     "flags in 40 subjects": in_trials(
         "transfer", 40, 25, lambda e, s, r: own(r, e) + remembering(e, 0.4) > 0.3, 0.8
     ),

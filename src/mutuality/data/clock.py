@@ -7,7 +7,7 @@ import numpy as np
 from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.calendars import UnevenError, strides_between
 
-_FILLED = 0.75  # of the cells of trials by steps, from which trials count as equally long
+_FILLED = 0.25  # of the cells of trials by steps; with fewer, most rows would have no partner
 
 
 class Clock(NamedTuple):
@@ -47,8 +47,8 @@ class Clock(NamedTuple):
         return len(self.steps) // self.trial_count
 
     @property
-    def has_equal_trials(self) -> bool:
-        """Whether there are several, which cover about the same steps."""
+    def has_parallel_trials(self) -> bool:
+        """Whether there are several, which cover enough of the same steps to swap places."""
         count = self.trial_count
         return count > 1 and len(self.steps) >= _FILLED * count * int(np.ptp(self.positions) + 1)
 

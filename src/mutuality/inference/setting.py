@@ -85,7 +85,7 @@ def _clock_of_trials(
     dataset: Dataset, query: Batch, sample: Sample, strata: Integers
 ) -> Clock | None:
     """By the sample's row, if its trials can take each other's place."""
-    if not (dataset.clock and dataset.clock.has_equal_trials):
+    if not (dataset.clock and dataset.clock.has_parallel_trials):
         return None
     rows = sample.rows.astype(np.int64)
     clock = dataset.clock.take(rows)
