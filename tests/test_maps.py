@@ -244,6 +244,7 @@ def test_pictures_mark_what_was_found(epochs):
         ({"adjacency": (sparse.eye_array(3), list("abc"))}, "only the matrix"),
         ({"ordered": 0}, "axis of the observations"),
         ({"correction": "clusters"}, "Did you mean 'cluster'"),
+        ({"groups": np.arange(120).clip(99)}, "within only one group"),
         ({"target": np.ones(120)}, "does not vary"),
         ({"data": np.full((120, 2), "a")}, "real numbers"),
         ({"data": np.full((120, 2), np.nan), "nan_policy": "raise"}, r"first in cell \[0\]"),

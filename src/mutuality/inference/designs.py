@@ -59,6 +59,8 @@ class Design:
         if not self._units:
             within = " within groups" * (has_groups and not self.is_between)
             raise ValueError(f"the target does not vary{within}{_beyond(epochs)}")
+        if has_groups and not self.is_between and len(self._units) == 1:
+            raise ValueError("the target varies within only one group, so groups cannot be cases")
         self._memory = 0.0
         if not self.is_between and others.handling.serial is not False:
             self._judge_order(others.handling.serial is True)
