@@ -6,6 +6,9 @@ from mutuality.data.batch import Batch
 from mutuality.data.dataset import Dataset
 from mutuality.data.markers import marker_note, missing_marker
 
+_SPREAD = "ties were spread over their rounding step."
+_MOST_LISTED = 5  # columns with ties, each in a note of its own
+
 
 def notes_on(dataset: Dataset, query: Batch, is_series: bool = False) -> tuple[str, ...]:
     """For a refined query. A note on a column stands once, however many lags of it there are."""
@@ -14,7 +17,12 @@ def notes_on(dataset: Dataset, query: Batch, is_series: bool = False) -> tuple[s
         notes.append(note_on_series(dataset))
     if any(map(dataset.is_tied.item, columns)):
         by_name = {dataset.names[column]: _on_ties(dataset, column, query) for column in columns}
-        notes += filter(None, by_name.values())
+        own = list(filter(None, by_name.values()))
+        spread = [note for note in own if note.endswith(_SPREAD)]
+        if len(spread) > _MOST_LISTED:
+            own = [note for note in own if not note.endswith(_SPREAD)]
+            own.append(f"{len(spread):,} columns have repeated values; {_SPREAD}")
+        notes += own
     return tuple(dict.fromkeys(notes))
 
 
@@ -33,5 +41,5 @@ def _on_ties(dataset: Dataset, column: int, query: Batch) -> str | None:
         return marker_note(marker, name)
     if len(values) < n:
         count = f"{len(values):,} distinct values"
-        return f"{name} has {count}; ties were spread over their rounding step."
+        return f"{name} has {count}; {_SPREAD}"
     return None

@@ -1,5 +1,6 @@
 """The one rule by which the default chooses among its candidates."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
@@ -38,11 +39,19 @@ def best(findings: Iterable[Finding]) -> Finding:
     rivals = list(findings)
     winner = max(rivals, key=assured)
     reach = max(assured(rival) + rival.shortfall / 2 for rival in rivals)
-    near = (rival for rival in rivals if rival.value + rival.shortfall >= winner.value)
+    near = (rival for rival in rivals if rival.value >= winner.value - winner.noise)
     return winner._replace(
         lower_bound=any(rival.lower_bound for rival in near),
         shortfall=max(winner.shortfall, reach - winner.value),
     )
+
+
+def settled(winner: Finding, final: Finding) -> Finding:
+    """A candidate that could not have missed anything, and agrees, leaves no room for more."""
+    if abs(winner.value - final.value) > CLEARLY * math.hypot(winner.noise, final.noise):
+        return winner
+    shortfall = min(winner.shortfall, final.shortfall)
+    return winner._replace(lower_bound=final.lower_bound, shortfall=shortfall)
 
 
 def assured(finding: Finding) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from mutuality.data.sample import Sample
 from mutuality.estimators.auto.blocks import independent_blocks
 from mutuality.estimators.auto.calibration import by_density
-from mutuality.estimators.auto.choice import CLEARLY, Candidate, Contest, best
+from mutuality.estimators.auto.choice import CLEARLY, Candidate, Contest, best, settled
 from mutuality.estimators.auto.counting import by_counts, information_of_labels
 from mutuality.estimators.auto.curves import by_curve, by_network
 from mutuality.estimators.auto.leaks import without_leak
@@ -110,5 +110,5 @@ def _choose(sample: Sample, candidates: tuple[Candidate, ...], offers: list[Find
         if offer := candidate(sample, Contest(offers, partial(_split, others), _whole_or_split)):
             offers = [*offers, offer.finding]
             if offer.is_final:
-                break
+                return settled(best(offers), offer.finding)
     return best(offers or [information_of_labels(sample)._replace(lower_bound=True)])
