@@ -179,3 +179,10 @@ def test_bad_settings_are_named():
         mu.independence_test(x, x, serial="yes")
     with pytest.raises(ValueError, match="groups has 3"):
         mu.independence_test(x, x, groups=[1, 2, 3])
+
+
+def test_counts_that_follow_a_condition_in_fine_waves_are_not_linked(rng):
+    time = rng.random(2500)
+    counts = rng.poisson(np.exp(np.sin(500 * time) - 0.5)[:, None], (2500, 5))
+    pvalues = mu.pairwise(counts, given=time, test=True).pvalues[np.triu_indices(5, 1)]
+    assert np.count_nonzero(pvalues < 0.01) <= 1

@@ -15,7 +15,7 @@ from mutuality.inference.between import between_groups
 from mutuality.inference.correlations import correlations_of
 from mutuality.inference.omnibus import Omnibus
 from mutuality.inference.reestimation import Reestimation
-from mutuality.inference.setting import Setting, set_up
+from mutuality.inference.setting import SMALLEST_CELL, Setting, set_up
 from mutuality.parallel import Workers, serial_blas
 from mutuality.settings import require_integer
 
@@ -24,7 +24,6 @@ FIRST_STAGE = 31  # resamples, which rule out most non-links
 _SECONDS_PER_BATCH = 2e-3  # of resamples that are measured together, in the cache
 _SAME = 1e-9  # statistics that differ by less are tied, but were summed in another order
 _LEAST_BYTES_PER_RESAMPLE = 40
-_SMALLEST_CELL = 3  # rows, so that they can move
 
 
 class Statistic(Protocol):
@@ -71,7 +70,7 @@ class Resampling:
         needs = estimator.needs
         # The omnibus statistic regresses away what varies within a cell, so it affords larger ones.
         is_omnibus, n = needs.statistic == "omnibus", dataset.count(query.rows)
-        cell_size = max(_SMALLEST_CELL, round(math.cbrt(n)) * is_omnibus)
+        cell_size = max(SMALLEST_CELL, round(math.cbrt(n)) * is_omnibus)
         self.setting = setting = set_up(dataset, query, needs, cell_size, self._workers)
         self.null, self._draw = setting.name, setting.null.draw
         if not ((sample := setting.sample).x and sample.y):

@@ -15,7 +15,7 @@ from mutuality.data.sample import Sample
 from mutuality.inference.nulls import Permutations, Shifts, TrialShuffles
 from mutuality.kernels.scores import normal_scores
 from mutuality.kernels.tallies import combine, tally
-from mutuality.models.cells import halve
+from mutuality.models.cells import UNEVEN, halve, unevenness
 from mutuality.models.labels import choose_labels, separated
 from mutuality.models.residuals import without_condition
 from mutuality.models.views import design, labels_in, numbers_in
@@ -23,6 +23,7 @@ from mutuality.parallel import Workers
 
 Null: TypeAlias = Permutations | Shifts | TrialShuffles
 
+SMALLEST_CELL = 3  # rows, so that they can move
 _LEAST_PARTNERS = 1.9  # rows to a step and stratum, on average
 
 
@@ -73,12 +74,23 @@ def set_up(
                 sample, kinds, kinds, condition, is_curved, null, "trial shuffle", is_swapped
             )
     elif condition is not None:
-        cells = halve(strata, condition, cell_size)
+        cells = _even_cells(sample, strata, condition, cell_size)
         null, name = Permutations(cells, seed), "local permutation"
     else:
         null, name = Permutations(cells, seed), "stratified " * bool(sample.given) + "permutation"
     name += " within groups" * (dataset.groups is not None)
     return Setting(sample, strata, cells, condition, is_curved, null, name, is_swapped)
+
+
+def _even_cells(sample: Sample, strata: Integers, condition: Floats, size: int) -> Integers:
+    """The smallest, if both sides still follow the condition within those of this size."""
+    cells = halve(strata, condition, size)
+    if size <= SMALLEST_CELL or not (sample.x and sample.y):
+        return cells
+    sides = [design(side, normal_scores) for side in (sample.x, sample.y)]
+    parts = halve(cells, condition, SMALLEST_CELL)
+    of_x, of_y = (max(unevenness(side, cells, parts).max(), 0) for side in sides)
+    return halve(parts, condition, 2) if of_x * of_y > UNEVEN else cells
 
 
 def _clock_of_trials(

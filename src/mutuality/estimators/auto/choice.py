@@ -39,7 +39,7 @@ def best(findings: Iterable[Finding]) -> Finding:
     rivals = list(findings)
     winner = max(rivals, key=assured)
     reach = max(assured(rival) + rival.shortfall / 2 for rival in rivals)
-    near = (rival for rival in rivals if rival.value >= winner.value - winner.noise)
+    near = (rival for rival in rivals if rival.value + rival.shortfall >= winner.value)
     return winner._replace(
         lower_bound=any(rival.lower_bound for rival in near),
         shortfall=max(winner.shortfall, reach - winner.value),

@@ -60,7 +60,9 @@ def by_summaries(sample: Sample, contest: Contest) -> Offer | None:
     optimism = max(found.value * (1 - held_out / fitted) / 2, 0.0)
     local = np.full(sample.n, found.value - optimism)
     local[: rows.n] = found.local - optimism
-    is_bound = found.lower_bound or not fits_mixtures(sample)  # nothing checked what was left out
+    # A bound on the variates says nothing against a rival that found more in all columns.
+    leads = all(found.value - optimism > rival.value for rival in contest.rivals)
+    is_bound = (found.lower_bound and leads) or not fits_mixtures(sample)
     errors = math.hypot(found.noise, optimism), found.shortfall + optimism
     return Offer(Finding(local, f"summaries, then {found.path}", is_bound, *errors))
 
