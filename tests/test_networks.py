@@ -101,6 +101,13 @@ def test_long_tables_are_estimated_on_a_sample_and_faint_links_by_their_test(rng
     assert 0.002 < faint.value < np.log1p(1 / 49) / 2 + 2 * faint.stderr
 
 
+def test_long_walks_are_estimated_on_runs_of_their_changes(rng):
+    walks = rng.normal(size=(4000, 3)).cumsum(axis=1).cumsum(axis=0)
+    found = mu.network(walks).to_long().set_index(["x", "y"]).loc[1, 2]
+    assert found.n > 1500
+    assert found.value == pytest.approx(np.log(2) / 2, abs=3 * found.stderr)
+
+
 def test_a_column_of_gaps_explains_nothing(rng):
     a, u, v = rng.normal(size=(3, 3000))
     few = np.where(np.arange(3000) < 60, a + v / 5, np.nan)

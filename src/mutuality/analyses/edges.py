@@ -74,6 +74,7 @@ class EdgeEstimates:
         if len(lines := np.flatnonzero(~(are_faint & are_slow))):
             found = self._run(partial(_on_a_sample, self.method), places[lines], client)
             is_short = found["value"] + 2 * found["stderr"] < answers["value"][lines]
+            is_short &= ~found["is_series"]  # its test may also have seen trends
             answers[lines[~is_short]] = found[~is_short]
         return answers
 
@@ -105,17 +106,19 @@ def _is_slow(dataset: Dataset, query: Batch) -> bool:
 def _on_a_sample(
     method: Estimator, dataset: Dataset, query: Batch, workers: Workers, tick: Tick
 ) -> Answers:
+    may_need_changes = query.lags is None and dataset.are_series(query)[0]
     if query.lags is not None:
         dataset = dataset.lagged(query.columns[0], query.lags[0], None)
         query = Batch(np.arange(query.dimensions)[None], 1, 1)
     rows = dataset.rows(dataset.complete_rows(query.columns[0].tolist()))
     if len(rows) > _MOST_ROWS and _is_slow(dataset, query):
         rng = np.random.default_rng(dataset.handling.seed)
-        rows = rng.permutation(rows)
-        if dataset.groups is not None:  # a few rows of a group stay together, to be compared
+        # Rows are drawn in runs, so that those of a series or of a group can still be compared.
+        rows = rows if may_need_changes else rng.permutation(rows)
+        if dataset.groups is not None:
             rows = rows[np.argsort(dataset.groups[rows], kind="stable")]
-            runs = rng.permutation(len(rows))[np.arange(len(rows)) // _ROWS_TOGETHER]
-            rows = rows[np.argsort(runs, kind="stable")]
+        runs = rng.permutation(len(rows))[np.arange(len(rows)) // _ROWS_TOGETHER]
+        rows = rows[np.argsort(runs, kind="stable")]
         query = replace(query, rows=dataset.flags(rows[:_MOST_ROWS]))
     return estimate(method, dataset, query, workers, tick)
 
