@@ -132,14 +132,62 @@ def with_summaries(table, name, sum_up, by=None):
 
 
 @pytest.mark.parametrize("step", [1, -1], ids=["below", "above"])
-@pytest.mark.parametrize("sum_up", ["sum", "mean"])
 @pytest.mark.parametrize("name", ["Välisumma", "a", ""])
-@pytest.mark.parametrize("by", [None, "g"])
+@pytest.mark.parametrize(("by", "sum_up"), [(None, "sum"), ("g", "sum"), ("g", "mean")])
 def test_sums_and_means_are_known_by_their_numbers(read, by, name, sum_up, step):
     table = FRAME.sort_values("g")
     found, notes = read(text_of(with_summaries(table, name, sum_up, by)[::step]))
     assert_same(found, table[::step])
     assert f"Left out {3 if by else 1} row(s) of totals" in notes
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["below", "above"])
+def test_one_rounded_mean_may_be_chance_unless_its_label_agrees(read, step):
+    found, notes = read(text_of(with_summaries(FRAME, "Mittel", "mean")[::step]))
+    assert (len(found), "--drop-rows" in notes) == (N + 1, True)
+    assert_same(read(None, keep_rows=False)[0], FRAME[::step])
+    assert_same(read(text_of(with_summaries(FRAME, "mean of all", "mean")))[0])
+
+
+def test_the_centre_of_a_design_is_data(read):
+    corners = 100 + 100 * (np.arange(16)[:, None] >> np.arange(4) & 1)
+    design = pd.DataFrame([*corners, [150] * 4]).add_prefix("v").assign(y=X[:17])
+    assert_same(read(text_of(design))[0], design)
+
+
+@pytest.mark.parametrize("n", [N, 25_000])
+def test_the_sum_of_a_sparse_or_long_table(read, n):
+    table = pd.DataFrame(np.random.default_rng(n).poisson(0.2, (n, 2)), columns=["x", "y"])
+    assert_same(read(text_of(with_summaries(table, "Summe", "sum")))[0][["x", "y"]], table)
+
+
+@pytest.mark.parametrize("rows", [[50], [20, 21, 70, N - 1]], ids=["lone", "recurring"])
+@pytest.mark.parametrize("label", ["mean", "sum", "total"])
+def test_a_word_for_a_summary_inside_the_table_keeps_its_row(read, label, rows):
+    table = FRAME.assign(g=np.where(np.isin(range(N), rows), label, FRAME.g))
+    found, notes = read(text_of(table))
+    assert_same(found, table)
+    assert "--drop-rows" in notes
+
+
+@pytest.mark.parametrize("row", ["ERR,ERR", "offline,", "timeout"])
+def test_words_in_place_of_a_reading_keep_their_step(read, row):
+    lines = text_of(FRAME[["x", "y"]]).splitlines()
+    lines.insert(51, row)
+    found, notes = read("\n".join(lines))
+    assert_same(found.drop(50), FRAME[["x", "y"]])
+    assert found.loc[50].isna().all()
+    assert "on line 52" in notes
+
+
+@pytest.mark.parametrize("units", ["-,m,kg", "(name),(feet),(stone)", "text,m/s,°C"])
+def test_commented_units_are_no_names(read, units):
+    assert_same(read(f"# g,x,y\n# {units}\n" + text_of(FRAME, header=False))[0])
+
+
+def test_points_that_may_group_thousands_are_noted(read):
+    assert "--decimal ," in read("a;b\n840;1.084\n1.519;990\n700;2.300\n")[1]
+    assert read(None, decimal=",")[0].a.tolist() == [840, 1519, 700]
 
 
 def test_subtotals_within_subtotals(read):
@@ -164,6 +212,7 @@ def test_rows_that_add_up_by_chance_are_data(read, n):
     rng = np.random.default_rng(n)
     for values in (
         np.arange(n)[:, None] * [1, 1, 2],
+        2 ** np.arange(n % 19)[:, None] * [1, 1, 0.5],
         rng.integers(1, 6, (n, 6)),
         rng.poisson(0.3, (n, 2)),
         rng.normal(size=(n // 3, 3)).round(3).repeat(3, axis=0)[:n],
@@ -185,7 +234,7 @@ def test_a_row_with_only_its_name_keeps_its_step(read, gap):
 
 def test_units_inside_joined_files_are_left_out(read):
     part = text_of(FRAME).replace("\n", "\n,mm,kg\n", 1)
-    assert_same(read(part * 2)[0], pd.concat([FRAME] * 2))
+    assert_same(read(part * 4)[0], pd.concat([FRAME] * 4))
 
 
 def test_a_row_that_an_unquoted_comma_has_shifted_is_refused(read):
@@ -281,6 +330,7 @@ def test_a_header_and_first_row_that_both_start_like_comments(read, labels):
         ["1_11", "11_1", "1_2"],
         ["038.9", "38.9", "1.5"],
         ["1.1", "1.10", "1.2"],
+        ["1E2", "10E1", "2E3"],
         [f"{code:0{width}}" for code in range(1, 21) for width in (3, 4)],
         [str(10**18 + code) for code in range(60)],
         [*map(str, range(1, 23)), "X"],
@@ -494,6 +544,7 @@ HOURLY = DAYS[12] + (SERIES.t - DAYS[0]) / 24
 TIMED = {
     "footer.csv": lambda path: path.write_text(text_of(SERIES) + "Source: a survey\n# the end\n"),
     "units.csv": lambda path: path.write_text(text_of(SERIES).replace("\n", "\n-,-,\n", 1)),
+    "compact.csv": lambda path: SERIES.to_csv(path, date_format="%Y%m%d"),
     "no time.csv": lambda path: path.write_text(text_of(SERIES) + "1,2,\n"),
     "apart.csv": lambda path: SERIES.assign(t=HOURLY.dt.date, at=HOURLY.dt.time).to_csv(path),
     "index.parquet": lambda path: SERIES.set_index("t").rename_axis(None).to_parquet(path),

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from mutuality.cli.table import folded
 from mutuality.data.containers import split_columns
+from mutuality.data.dates import COMPACT_DAY
 from mutuality.data.numerals import LARGEST_EXACT_INTEGER, is_number, number_either_way
 from mutuality.data.packed import Packed
 from mutuality.data.text import (
@@ -27,6 +28,7 @@ from mutuality.data.text import (
 
 _LONGEST_CASE_SENSITIVE_LABEL = 2  # codes such as the genotypes AA, Aa and aa
 _ROWS_TO_COUNT_LEVELS = 1000
+_IF_LABELS = "If they are labels, use --categorical."
 
 
 @dataclass
@@ -39,10 +41,13 @@ class Column:
     notes: list[str] = field(default_factory=list)
     gaps: Counter[str] = field(default_factory=Counter)  # the cells that were taken for gaps
 
+    def __post_init__(self) -> None:
+        self._sentinels = [v for v in map(number_either_way, self.missing) if v is not None]
+
     def read(self, cells: Any) -> Any:
         """A NumPy array, from a PyArrow or NumPy column of any type. A sparse one stays so."""
         if isinstance(cells, Packed):
-            if 0 in self._sentinels():
+            if 0 in self._sentinels:
                 self.gaps["0"] += max(cells.n - len(cells.cells), 0)  # beyond the one that is read
             return replace(cells, cells=self._without_sentinels(cells.cells))
         if isinstance(cells, pa.ChunkedArray) and pa.types.is_dictionary(cells.type):
@@ -58,7 +63,8 @@ class Column:
 
     def _plain(self, cells: Any) -> Any:
         """A shortcut for many numbers or ISO dates on which none of the rules would act."""
-        if len(cells[:_ROWS_TO_COUNT_LEVELS].unique()) <= FEW_LEVELS + len(GAPS):
+        levels = cells[:_ROWS_TO_COUNT_LEVELS].unique()
+        if len(levels) <= FEW_LEVELS + len(GAPS) or COMPACT_DAY.match(str(levels[0]).strip()):
             return None
         with suppress(pa.ArrowInvalid):
             return self._plain_numbers(cells)
@@ -86,20 +92,15 @@ class Column:
         return self._without_sentinels(values)
 
     def _without_sentinels(self, values: Any) -> Any:
-        if values.dtype.kind not in "fiu" or not (sentinels := self._sentinels()):
+        if values.dtype.kind not in "fiu" or not self._sentinels:
             return values
-        for sentinel in sentinels:
+        for sentinel in self._sentinels:
             self.gaps[f"{sentinel:g}"] += int(np.count_nonzero(values == sentinel))
-        return np.ma.masked_where(np.isin(values, sentinels), values)
-
-    def _sentinels(self) -> list[float]:
-        return [
-            value for marker in self.missing if (value := number_either_way(marker)) is not None
-        ]
+        return np.ma.masked_where(np.isin(values, self._sentinels), values)
 
     def _by_level(self, levels: list[str], codes: Any) -> Any:
         sizes = np.bincount(codes, minlength=len(levels)).tolist()
-        sentinels, counts = self._sentinels(), Counter[str]()
+        sentinels, counts = self._sentinels, Counter[str]()
         for level, size in zip(levels, sizes, strict=True):
             if level in self.missing or (sentinels and number_either_way(level) in sentinels):
                 self.gaps[level] += size
@@ -120,19 +121,15 @@ class Column:
             if reading.kind != "labels":
                 self.gaps.update({cell: counts[cell] for cell in counts if cell and is_gap(cell)})
                 if reading.strays:
-                    line = self.lines[np.argmax(codes == levels.index(reading.strays[0]))]
-                    self._note_strays(
-                        sum(map(counts.__getitem__, reading.strays)), reading.strays[0], line
+                    count, first = sum(counts[cell] for cell in reading.strays), reading.strays[0]
+                    line = self.lines[np.argmax(codes == levels.index(first))]
+                    self.notes.append(
+                        f"Column {self.name!r} has {count:,} unreadable cell(s), taken as missing. "
+                        f"The first is {first!r} on line {line}. {_IF_LABELS}"
                     )
                 return reading.array(levels)[codes]
         labels = self._labels(counts)
         return np.array(list(map(labels.get, levels)), object)[codes]
-
-    def _note_strays(self, count: int, first: str, line: int) -> None:
-        self.notes.append(
-            f"Column {self.name!r} has {count:,} unreadable cell(s), taken as missing. "
-            f"The first is {first!r} on line {line}. If they are labels, use --categorical."
-        )
 
     def _labels(self, counts: Counter[str]) -> dict[str, Label]:
         gaps = GAP_WORDS if "+" in counts else GAPS
@@ -140,24 +137,20 @@ class Column:
             are_codes = all(is_gap(cell) or is_number(cell) for cell in counts)
             gaps = GAP_WORDS if are_codes else frozenset()
             if kept := [cell for cell in counts if cell in GAPS and cell not in gaps]:
-                self.notes.append(
-                    f"In column {self.name!r}, {kept[0]!r} was kept as a label. See --missing."
-                )
+                self._note(f"{kept[0]!r} was kept as a label. See --missing")
         self.gaps.update({cell: counts[cell] for cell in counts if cell in gaps})
         cells = [cell for cell in counts if cell and cell not in gaps]
         labels = {cell: Label(folded(cell).removesuffix(".")) for cell in cells}
         if len(set(labels.values())) == len(cells):
             return labels
         if max(map(len, cells)) <= _LONGEST_CASE_SENSITIVE_LABEL:
-            self.notes.append(
-                f"In column {self.name!r}, codes that differ in case were kept apart."
-            )
+            self._note("codes that differ in case were kept apart")
             return {cell: Label(cell) for cell in cells}
-        self.notes.append(
-            f"In column {self.name!r}, labels that differ only in case, spacing or a final "
-            "full stop were merged."
-        )
+        self._note("labels that differ only in case, spacing or a final full stop were merged")
         return labels
+
+    def _note(self, text: str) -> None:
+        self.notes.append(f"In column {self.name!r}, {text}.")
 
 
 def is_text(cells: Any) -> bool:
@@ -173,7 +166,7 @@ def notes_on(columns: Iterable[Column]) -> list[str]:
         gaps += column.gaps
     if gaps:
         listed = ", ".join(f"{count:,} of {cell!r}" for cell, count in gaps.most_common())
-        notes.append(f"Cells taken as missing: {listed}. If they are labels, use --categorical.")
+        notes.append(f"Cells taken as missing: {listed}. {_IF_LABELS}")
     return notes
 
 

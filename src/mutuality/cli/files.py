@@ -22,7 +22,7 @@ from mutuality.cli.splitting import split
 from mutuality.cli.table import Table, folded
 from mutuality.cli.turning import turned
 from mutuality.data.containers import split_columns
-from mutuality.data.numerals import decimal_mark
+from mutuality.data.numerals import decimal_mark, is_number
 
 # What pandas and R write over the row names, also after reading them back as a column.
 _OVER_ROW_NAMES = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
@@ -52,17 +52,11 @@ def open_table(request: Request) -> Table:
 
 
 def _open_text(request: Request) -> Table:
-    spelling = request.spelling
-    return _from_text(read_utf8(request.path, spelling.encoding), spelling.separator, request)
-
-
-def _open_workbook(request: Request) -> Table:
-    path, _, spelling, notes = request
-    return _from_text(read_sheet(path, spelling.sheet, notes), ",", request)
-
-
-def _from_text(content: bytes, separator: str | None, request: Request) -> Table:
-    _, asked, spelling, notes = request
+    path, asked, spelling, notes = request
+    if FORMATS.get(endings(path)[0]) is None:
+        content, separator = read_utf8(path, spelling.encoding), spelling.separator
+    else:
+        content, separator = read_sheet(path, spelling.sheet, notes), ","
     grid, sample = split(content, separator, spelling.skip or 0, notes)
     typical = [] if spelling.is_transposed else sample  # whose columns have no types
     fit = Fit(typical, len(grid.columns))
@@ -70,8 +64,10 @@ def _from_text(content: bytes, separator: str | None, request: Request) -> Table
     grid = grid.only(grid.lines >= line).with_width(len(header or grid.columns))
     if len(grid.columns) != fit.width:
         fit = Fit([row[: len(grid.columns)] for row in typical], len(grid.columns))
-    cells = (cell for row in sample for cell in row[:COLUMNS_TO_INSPECT])
+    cells = [cell for row in sample for cell in row[:COLUMNS_TO_INSPECT]]
     decimal = spelling.decimal or decimal_mark(cells)
+    if not decimal and (cell := next((c for c in cells if "." in c and is_number(c)), None)):
+        notes.append(f"If the point in {cell!r} groups thousands, use --decimal , to say so.")
     columns, lines, *_ = data_rows(
         grid, fit, header or [], decimal or ".", spelling.keeps_rows, notes
     )
@@ -173,7 +169,7 @@ def _has_text(cells: Any) -> bool:
 
 _READERS: dict[str | None, Callable[[Request], Table]] = {  # by the names in endings.py
     None: _open_text,
-    "a workbook": _open_workbook,
+    "a workbook": _open_text,
     "a Parquet file": _open_parquet,
     "a Feather file": _open_feather,
     "a NumPy array": _open_array,

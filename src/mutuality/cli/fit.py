@@ -11,7 +11,7 @@ from mutuality.data.numerals import unit_of
 from mutuality.data.text import is_gap
 
 COLUMNS_TO_INSPECT = 30
-LEAST_RECURRENCE = 3
+_LEAST_RECURRENCE = 3
 
 
 class Votes(NamedTuple):
@@ -32,7 +32,7 @@ class Fit:
             if kinds and (kind := statistics.mode(kinds)) and 2 * kinds.count(kind) > len(kinds):
                 self.measured[place] = kind
             elif kinds and len(self._labels) < COLUMNS_TO_INSPECT:
-                common = {cell for cell, n in Counter(column).items() if n >= LEAST_RECURRENCE}
+                common = {cell for cell, n in Counter(column).items() if n >= _LEAST_RECURRENCE}
                 self._labels |= {place: common} if common else {}
             if len(self.measured) == COLUMNS_TO_INSPECT:
                 break

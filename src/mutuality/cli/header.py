@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from mutuality.cli.table import folded
 from mutuality.data.numerals import is_number, number_either_way
 
 _MOST_ROWS_ABOVE, _DATA_CELLS_TO_INSPECT = 10_000, 500
+_UNIT = re.compile(r"[\[(].*|.*[/°%].*|-|[kcmµun]?(m|g|s|V|A|Hz)|h?Pa|deg.?|K|hr?|min|yr")
 
 
 class Row(NamedTuple):
@@ -94,9 +96,11 @@ def _best_header(
 
     def merit(row: Row) -> tuple[int, float, bool, bool]:
         """An empty line ends the details of an export, while units follow the names directly."""
-        is_after_gap = row.line > min(lines) and row.line - 1 not in lines
-        words = sum(map(bool, aligned(row)[1 : fit.width])) - fit.votes(aligned(row)).fits
-        rank = row.line if fit.is_comment(row.cells) else math.inf  # NumPy's is the last comment
+        cells, is_after_gap = aligned(row), row.line > min(lines) and row.line - 1 not in lines
+        words = sum(map(bool, cells[1 : fit.width])) - fit.votes(cells).fits
+        rank = math.inf
+        if fit.is_comment(row.cells):  # the names are in the last comment that is not of units
+            rank = row.line * (2 * sum(map(bool, map(_UNIT.fullmatch, cells))) < len(cells))
         return words, rank, len(row.cells) <= fit.width, is_after_gap
 
     above = itertools.takewhile(lambda row: not fit.is_data(row.cells) or is_words(row), rows)

@@ -5,17 +5,18 @@ import re
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from mutuality.cli.fit import COLUMNS_TO_INSPECT, LEAST_RECURRENCE, Fit
+from mutuality.cli.fit import COLUMNS_TO_INSPECT, Fit
 from mutuality.cli.marks import MARK, marked
 from mutuality.cli.splitting import SIGN, Grid
 from mutuality.cli.summaries import summaries
-from mutuality.data.text import GAPS
+from mutuality.data.text import is_gap
 
-_EMPTY, _REMARKS = "empty row(s)", "row(s) of units or remarks"
+_EMPTY, _REPEATS = "empty row(s)", "repeat(s) of the header"
+_REMARKS = "row(s) of units or remarks"
 _TOTALS = "row(s) of totals, statistics or data commented out"
-_GAP = rf"({'|'.join(map(re.escape, GAPS))})?\s*$"
 _PLAIN = r"[-+]?\d[-+\d.,:/ eETZ]*$"  # a number or time that needs no closer look
 
 
@@ -36,17 +37,18 @@ def data_rows(
     suspects = unsure[grid.matching(0, rf"({name})?\s*$|{MARK}", unsure)]
     leave_out(_EMPTY, _equal_to([""] * fit.width, grid, suspects))
     if header and fit.votes(header).fits < len(header):
-        leave_out("repeat(s) of the header", _equal_to(header, grid, suspects))
+        leave_out(_REPEATS, _equal_to(header, grid, suspects))
     leave_out("comment(s)", _comments(grid, fit, suspects[is_kept[suspects]]))
-    leave_out(_REMARKS, _remarks(grid, fit, unsure, is_kept & ~is_ragged))
-    totals, doubtful = summaries(grid, fit, np.flatnonzero(is_kept), mark), suspects[:0]
-    leave_out(_TOTALS, totals)
+    leave_out(_REMARKS, _remarks(grid, fit, is_kept & ~is_ragged, left_out.get(_REPEATS, [])))
+    totals, may_add_up = summaries(grid, fit, np.flatnonzero(is_kept), mark)
+    doubtful = may_add_up  # unless a label says so too
     for place in fit.leading:
         rows = every if place else suspects
         if len(rows := rows[grid.matching(place, MARK, rows)]):
-            sure, others = marked(grid, place, rows)
-            leave_out(_TOTALS, sure)
+            sure, others = marked(grid, place, rows, is_kept & ~is_ragged)
+            totals = np.concatenate([totals, sure, np.intersect1d(rows, may_add_up)])
             doubtful = np.union1d(doubtful, others)
+    leave_out(_TOTALS, totals)
     leave_out(_REMARKS, _ragged(grid, fit, is_kept, is_ragged))
     if keeps:
         return grid
@@ -64,7 +66,7 @@ def data_rows(
     left_out[_EMPTY] = empty[empty < end]  # blank space below the table needs no note
     for kind, rows in left_out.items():
         note("Left out", rows, kind, "keep them, use --keep-rows")
-    kind = "row(s) marked like a comment or a total"
+    kind = "row(s) that may be comments, totals or statistics"
     note("Kept", doubtful[is_kept[doubtful]], kind, "leave them out, use --drop-rows")
     return grid.only(is_kept)
 
@@ -85,25 +87,19 @@ def _comments(grid: Grid, fit: Fit, suspects: Any) -> Any:
     return rows[list(map(fit.is_comment, grid.rows(rows)))]
 
 
-def _remarks(grid: Grid, fit: Fit, unsure: Any, is_kept: Any) -> Any:
-    """Rows in which nothing fits. A word that recurs in its column, like n.d., keeps its row."""
-    rows, kept = unsure[is_kept[unsure]], np.flatnonzero(is_kept)
-    for place in fit.measured:
-        rows = rows[~grid.matching(place, _PLAIN, rows)]
-    has_words = np.zeros(len(rows), np.bool_)
-    for place in fit.measured:
-        has_words |= ~grid.matching(place, _GAP, rows)
-    # Inside the table, a lone label may be a step in time that has no values.
-    foot = sum(1 for _ in itertools.takewhile(fit.is_remark, grid.rows(kept[::-1])))
-    rows = np.union1d(rows[has_words], kept[len(kept) - foot :])
-    for column in grid.columns[: COLUMNS_TO_INSPECT * bool(len(rows))]:
-        cells = column.take(rows)
-        cells = pc.if_else(pc.match_substring_regex(cells, rf"^\s*({_GAP})"), None, cells)
-        counts = column.filter(pc.and_(pc.is_in(column, cells), is_kept)).value_counts()
-        common = counts.field(0).filter(pc.greater_equal(counts.field(1), LEAST_RECURRENCE))
-        if not len(rows := rows[~pc.is_in(cells, common).to_numpy()]):
-            break
-    return rows[list(map(fit.is_remark, grid.rows(rows)))]
+def _remarks(grid: Grid, fit: Fit, is_kept: Any, headers: Any) -> Any:
+    """Rows in which nothing fits, below a header or at the foot. Elsewhere they are gaps."""
+    kept, is_remark = np.flatnonzero(is_kept), np.zeros_like(is_kept)
+    for run in (kept[::-1], kept, *(kept[start:] for start in np.searchsorted(kept, headers))):
+        count = sum(1 for _ in itertools.takewhile(fit.is_remark, grid.rows(run)))
+        is_remark[run[:count]] = True
+    rows = np.flatnonzero(is_remark)
+    for column in grid.columns[:COLUMNS_TO_INSPECT]:  # a word that the data holds too keeps its row
+        cells = column.take(rows).to_pylist()
+        if words := [cell for cell in cells if not is_gap(cell.strip())]:
+            known = column.filter(pc.and_(pc.is_in(column, pa.array(words)), is_kept & ~is_remark))
+            rows = rows[~np.isin(cells, known.unique().to_pylist())]
+    return rows
 
 
 def _ragged(grid: Grid, fit: Fit, is_kept: Any, is_ragged: Any) -> Any:

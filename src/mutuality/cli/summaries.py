@@ -11,27 +11,41 @@ from mutuality.cli.fit import Fit
 from mutuality.cli.splitting import Grid
 from mutuality.data.numerals import number
 
-_MOST_ROWS, _MOST_COLUMNS = 20_000, 8  # to add up
+_MOST_COLUMNS = 8  # to add up
 _MOST_STATISTICS = 10  # rows at one end
-_NEARBY = 256  # rows among which a group's start is sought first
-_GROUPS_TO_JUDGE, _NEIGHBOURS, _MOST_CHANCE = 10, 5, 1e-3
+_NEARBY, _LONG = 256, 20_000  # rows
+_GROUPS_TO_JUDGE, _NEIGHBOURS = 10, 5
+_SURE, _DOUBTFUL = 1e-6, 1e-2  # chances that rows of data would add up so well
 
 
-def summaries(grid: Grid, fit: Fit, rows: Integers, mark: str) -> Integers:
-    """Among these rows. `mark` is the decimal mark."""
-    units = {p: kind[6:] for p, kind in fit.measured.items() if kind.startswith("number")}
-    if not (units and 0 < len(rows) <= _MOST_ROWS):
-        return rows[:0]
-    places = list(units)[-_MOST_COLUMNS:]  # the first may be keys, such as the year
-    values = np.column_stack([_numbers(grid.columns[p].take(rows), units[p], mark) for p in places])
-    values[~(np.abs(values) < 1e100)] = np.nan  # whose squares would overflow
+def summaries(grid: Grid, fit: Fit, rows: Integers, mark: str) -> tuple[Integers, Integers]:
+    """Of these rows, the sure and the doubtful ones. `mark` is the decimal mark."""
+    units = [(p, kind[6:]) for p, kind in fit.measured.items() if kind.startswith("number")]
+
+    def read(some: Integers) -> Floats:
+        last = units[-_MOST_COLUMNS:]  # the first may be keys, such as the year
+        values = np.column_stack([_numbers(grid.columns[p].take(some), u, mark) for p, u in last])
+        return np.where(np.abs(values) < 1e100, values, np.nan)  # or their squares would overflow
+
+    ends = np.r_[:_NEARBY, -_NEARBY:0]
+    if not (units and len(rows)) or (len(rows) > _LONG and not _may_hold_sum(read(rows[ends]))):
+        return rows[:0], rows[:0]
+    values, doubtful = read(rows), rows[:0]
     left = numbered = np.flatnonzero(~np.isnan(values).all(axis=1))
-    steps = _rounding_steps(values)
     for _ in ("below their rows", "above them"):
-        while len(found := _closing(values[left], steps[left])):
+        chance, found = _closing(values[left])
+        while chance < _SURE:
             left = np.delete(left, found)
-        left = left[::-1]
-    return rows[np.setdiff1d(numbered, left)]
+            chance, found = _closing(values[left])
+        doubtful, left = np.union1d(doubtful, left[found]), left[::-1]
+    return rows[np.setdiff1d(numbered, left)], rows[doubtful]
+
+
+def _may_hold_sum(values: Floats) -> bool:
+    """Whether an outer row is far larger than is usual. If not, a long table is not added up."""
+    sizes = np.nan_to_num(np.abs(values))
+    is_large = sizes[np.r_[:_MOST_STATISTICS, -_MOST_STATISTICS:0]] > 8 * np.median(sizes, axis=0)
+    return bool(is_large.mean(axis=1).max() > 0.5)
 
 
 def _numbers(cells: Any, unit: str, mark: str) -> Floats:
@@ -44,30 +58,25 @@ def _numbers(cells: Any, unit: str, mark: str) -> Floats:
     return cast(Floats, levels[coded.indices.to_numpy()])
 
 
-def _closing(values: Floats, steps: Floats) -> Integers:
-    """The rows that close groups, or else the fewest last rows that are statistics of the rest."""
-    n, known = len(values), ~np.isnan(values)
-    sums, counts = (
-        np.vstack([np.zeros(values.shape[1]), one.cumsum(axis=0)])
-        for one in (np.where(known, values, 0), known)
-    )
+def _closing(values: Floats) -> tuple[float, Integers]:
+    """The rows that close groups, or the last rows if they are statistics, and their chance."""
+    n, best = len(values), (_DOUBTFUL, np.arange(0))
+    padded = np.insert(values, 0, np.nan, axis=0)
+    sums, counts = np.nancumsum(padded, axis=0), np.cumsum(~np.isnan(padded), axis=0)
     for end in range(n, max(n - _MOST_STATISTICS - 1, n // 2, 2), -1):
-        subtotals = _subtotals(values[:end], steps, sums, counts)
-        data = np.delete(values[:end], subtotals, axis=0)
-        chance = _as_statistics(values[end:], steps[end:], data) if end < n else 1
-        if chance is not None and (len(subtotals) or chance < _MOST_CHANCE):
-            return np.append(subtotals, np.arange(end, n))
-        if len(subtotals) > n - end:  # each unexplained row below them gave chance another try
-            return subtotals
-    return np.arange(0)
+        found = _subtotals(values[:end], sums, counts)
+        if len(found[1]) <= n - end:  # each unexplained row below them gave chance another try
+            found = _as_statistics(values[end:], values[:end]), np.arange(end, n)
+        best = found if found[0] < best[0] else best
+        if best[0] < _SURE:
+            break
+    return best
 
 
-def _subtotals(values: Floats, steps: Floats, sums: Floats, counts: Floats) -> Integers:
+def _subtotals(values: Floats, sums: Floats, counts: Floats) -> tuple[float, Integers]:
     """The last row of each group, if all rows fall into groups that end in their sum or mean."""
-    ends, errors, end = list[int](), list[Floats](), len(values) - 1
-    while end >= 0:
-        if not (group := _group(end, values[end], steps[end], sums, counts)):
-            return np.arange(0)
+    ends, errors, end, chance = list[int](), list[Floats](), len(values) - 1, 0.0
+    while end >= 0 and chance < _DOUBTFUL and (group := _group(end, values[end], sums, counts)):
         start, error = group
         ends.append(end)
         errors.append(error)
@@ -78,15 +87,12 @@ def _subtotals(values: Floats, steps: Floats, sums: Floats, counts: Floats) -> I
             chance = np.prod(-np.diff(ends), dtype=float)
             for last, error in zip(ends, errors, strict=True):
                 chance *= _chance(values[last], error, data, values[last - 1])
-            if chance >= _MOST_CHANCE:
-                return np.arange(0)
-    return np.array(ends, np.int64)
+    return chance, np.array(ends if end < 0 and chance < _DOUBTFUL else [], np.int64)
 
 
-def _group(
-    end: int, row: Floats, step: Floats, sums: Floats, counts: Floats
-) -> tuple[int, Floats] | None:
+def _group(end: int, row: Floats, sums: Floats, counts: Floats) -> tuple[int, Floats] | None:
     """Where the rows start whose sum or mean this row is, and how closely."""
+    step = _rounding_steps(row)
     for first in dict.fromkeys((max(end - _NEARBY, 0), 0)):
         total, count = sums[end] - sums[first:end], counts[end] - counts[first:end]
         slack = step * np.sqrt(np.maximum(count - 1, 0))  # for the rounding of the parts
@@ -100,20 +106,21 @@ def _group(
     return None
 
 
-def _as_statistics(rows: Floats, steps: Floats, data: Floats) -> float | None:
-    """The least chance of a sum or mean among the rows, if all are statistics of the data."""
-    known = np.full((10, data.shape[1]), np.nan)
+def _as_statistics(rows: Floats, data: Floats) -> float:
+    """The chance that each of the rows would be a statistic of the data."""
+    known, chance = np.full((10, data.shape[1]), np.nan), 1.0
     for place, cells in enumerate(data.T):
         if (n := len(column := cells[~np.isnan(cells)])) > 1:
             spread = column.std(ddof=1)
             own = column.sum(), column.mean(), n, spread, spread / np.sqrt(n)
             known[:, place] = *own, *np.quantile(column, np.linspace(0, 1, 5))
     slack = np.eye(len(known), 1) * np.sqrt(len(data))  # only the sum has any
-    errors = [_error(row, step, known, slack * step) for row, step in zip(rows, steps, strict=True)]
-    pairs = list(zip(rows, errors, strict=True))
-    if not all(_most(error.min(axis=0), row) for row, error in pairs):
-        return None
-    return min(_chance(row, error[:2].min(axis=0), data, data[-1]) for row, error in pairs)
+    for row, step in zip(rows, _rounding_steps(rows), strict=True):
+        error = _error(row, step, known, slack * step).min(axis=0)
+        if not _most(error, row):
+            return 1
+        chance *= _chance(row, error, data, data[-1])
+    return chance
 
 
 def _error(row: Floats, step: Floats, guess: Floats, slack: Any) -> Any:
@@ -130,16 +137,22 @@ def _most(error: Floats, row: Floats) -> Any:
 def _chance(row: Floats, error: Floats, data: Floats, before: Floats) -> float:
     """That a row of data would come so close, from the density of each column there.
 
-    A value is no evidence if the data holds it too, or if it just carries on from the row before.
+    A value is no evidence if the data holds it too, or if it is 1, 2 or 1/2 times the one before.
+    Columns may move together, so only the values far outside the data each count by themselves.
     """
-    chance = 1.0
-    for place in np.flatnonzero(np.isfinite(error) & ~(np.abs(row - before) <= 4 * error)):
-        distances = np.abs(data[:, place] - row[place])
-        nearest = np.sort(distances[~np.isnan(distances)])
+    near, far = 1.0, 1.0
+    carries_on = np.abs(row - np.outer((1, 2, 0.5), before)).min(axis=0) <= 4 * error
+    for place in np.flatnonzero(np.isfinite(error) & ~carries_on):
+        column = data[~np.isnan(data[:, place]), place]
+        nearest = np.sort(np.abs(column - row[place]))[:_NEIGHBOURS]
         if len(nearest) and nearest[0]:
-            count = min(_NEIGHBOURS, len(nearest))
-            chance *= min(1, error[place] / nearest[count - 1] * count / len(nearest))
-    return chance
+            chance = min(1, error[place] / nearest[-1] * len(nearest) / len(column))
+            reach = (np.ptp(column) + error[place]) / nearest[0]  # by which even heavy tails thin
+            if reach < 1:
+                far *= chance * reach
+            else:
+                near = min(near, chance)
+    return near * far
 
 
 def _rounding_steps(values: Floats) -> Floats:

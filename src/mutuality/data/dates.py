@@ -26,6 +26,7 @@ _DAY = re.compile(
         (\d{1,4} | [a-z]{3,9}) (?:st|nd|rd|th)? (?: [-/.,\s]+ (\d{1,4}) \.? )?""",
     re.IGNORECASE | re.ASCII | re.VERBOSE,
 )
+COMPACT_DAY = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")  # 20240131
 _ORDERS = ("dmy", "mdy", "ymd")
 _EPOCH = datetime.datetime(1970, 1, 1)
 _SECOND = 10**6
@@ -73,9 +74,8 @@ def _split(cell: str) -> tuple[str, int]:
         hours = hours % 12 + 12 * (clock["half"] in "pP")
     ahead = 60 * _ZONES.get((clock["zone"] or "").upper(), 0)
     if clock["sign"]:
-        ahead = int(f"{clock['sign']}1") * (
-            60 * int(clock["ahead"]) + int(clock["and_minutes"] or 0)
-        )
+        ahead = 60 * int(clock["ahead"]) + int(clock["and_minutes"] or 0)
+        ahead *= -1 if clock["sign"] == "-" else 1
     minutes = 60 * (24 * int(clock["days"] or 0) + hours) + int(clock["minutes"]) - ahead
     elapsed = round(_SECOND * (60 * minutes + float((clock["seconds"] or "0").replace(",", "."))))
     return cell[: clock.start()] + cell[clock.end() :], -elapsed if clock["minus"] else elapsed
@@ -83,7 +83,7 @@ def _split(cell: str) -> tuple[str, int]:
 
 def _fields(day: str) -> tuple[str, ...] | None:
     """Three of them. A month by itself, as in 2024-01 or Jan 2024, gets its first day."""
-    if not (match := _DAY.fullmatch(day)):
+    if not (match := _DAY.fullmatch(day) or COMPACT_DAY.fullmatch(day)):
         return None
     first, second, third = match.groups()
     if third:

@@ -18,7 +18,7 @@ _NUMBER = {
 _ACCOUNTING = re.compile(r"\((.+)\)|(.+)-")  # two ways to write a negative number
 _UNIT = re.compile(r"(?<=\d)\s*[^\W\d]\D*$|\s*°\D*$")
 _BOUND = re.compile(r"([<≤>≥])=?\s*(.+)")
-_CODE = re.compile(r"\d+(\.\d+)?")
+_CODE = re.compile(r"\d+([.E]\d+)?")
 _LEADING_ZERO = re.compile(r"0\d")
 
 LARGEST_EXACT_INTEGER = 2**53

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from mutuality.data import numerals
-from mutuality.data.dates import read_times
+from mutuality.data.dates import COMPACT_DAY, read_times
 
 FEW_LEVELS = 30  # so few numbers may well be labels
 
@@ -77,7 +77,8 @@ def read_text(counts: Counter[str], hints: Hints) -> Reading:
     """`counts` says how often each cell occurs in the whole column."""
     cells = [cell for cell in counts if not is_gap(cell)]
     with_digits = list(filter(MAY_BE_MEASURED.search, cells))
-    reading = _as_numbers(with_digits, counts, hints)
+    are_days = not hints.is_numeric and all(map(COMPACT_DAY.fullmatch, with_digits))
+    reading = _as_numbers([] if are_days else with_digits, counts, hints)
     if not hints.is_numeric:
         rest = [cell for cell in with_digits if cell not in reading.values]
         reading = max(reading, _as_times(rest, hints), key=lambda one: len(one.values))
