@@ -180,6 +180,12 @@ def test_words_in_place_of_a_reading_keep_their_step(read, row):
     assert "on line 52" in notes
 
 
+def test_rows_of_words_do_not_make_labels_of_scores(read):
+    rows = [f"{row % 3},{row % 5}" if row % 20 != 9 else "ERR,ERR" for row in range(N)]
+    found = read("\n".join(["a,b", *rows]))[0]
+    assert (len(found), found.a.count(), set(found.a.dropna())) == (N, N - 6, {0, 1, 2})
+
+
 @pytest.mark.parametrize("units", ["-,m,kg", "(name),(feet),(stone)", "text,m/s,°C"])
 def test_commented_units_are_no_names(read, units):
     assert_same(read(f"# g,x,y\n# {units}\n" + text_of(FRAME, header=False))[0])

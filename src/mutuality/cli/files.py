@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from mutuality.cli.decoding import read_sheet, read_utf8, require_readable
 from mutuality.cli.endings import FORMATS, endings
@@ -68,13 +67,13 @@ def _open_text(request: Request) -> Table:
     decimal = spelling.decimal or decimal_mark(cells)
     if not decimal and (cell := next((c for c in cells if "." in c and is_number(c)), None)):
         notes.append(f"If the point in {cell!r} groups thousands, use --decimal , to say so.")
-    columns, lines, *_ = data_rows(
-        grid, fit, header or [], decimal or ".", spelling.keeps_rows, notes
-    )
+    grid = data_rows(grid, fit, header or [], decimal or ".", spelling.keeps_rows, notes)
+    columns, lines, every = grid.columns, grid.lines, np.arange(len(grid.lines))
     places, names = range(len(columns)), header or [""] * len(columns)
     # A column without a name is no variable if it is empty, or if it leads and so names the rows.
     unnamed = [place for place in places if _OVER_ROW_NAMES.fullmatch(names[place])]
-    empty = {place for place in unnamed if not _has_text(columns[place])}
+    blank_at_top = [place for place in unnamed if not columns[place][0].as_py().strip()]
+    empty = {place for place in blank_at_top if not grid.matching(place, r"\S", every).any()}
     row_names = [p for rank, p in enumerate(unnamed) if header and p == rank and p not in empty]
     return Table(names, columns.__getitem__, lines, places, row_names, not header, decimal, empty)
 
@@ -160,11 +159,6 @@ def _open_annotated(request: Request) -> Table:
     if request.spelling.is_transposed:
         raise UsageError("--transpose is not for .h5ad files, which say what their variables are")
     return open_h5ad(request.path, request.spelling.layer, request.notes)
-
-
-def _has_text(cells: Any) -> bool:
-    """The first cell mostly tells, which spares a pass over all."""
-    return any(pc.any(pc.match_substring_regex(part, r"\S")).as_py() for part in (cells[:1], cells))
 
 
 _READERS: dict[str | None, Callable[[Request], Table]] = {  # by the names in endings.py

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from mutuality.cli.splitting import SIGN, Grid
+from mutuality.cli.splitting import GAP, SIGN, Grid
 
 _MOST_MARKED = 0.25  # of the rows. On more, a mark is part of their labels
 _STRONG = r"#|//|\b(sub.?|grand.)?totals?\b"
 _WORDS = r"\b(sum|mean|average|avg|median|variance|st\w*\W*dev\w*)\b"
 _NAMES = r"(count|std|min(imum)?|max(imum)?|s\.?[de]|sem|var|n|range|25%|50%|75%)\W*$"
-_ERROR = r"#(N/A|.*[!?])\s*$"  # of a spreadsheet, which is a gap
 _MARK_ITSELF = re.compile(rf"(?i)({_STRONG}|{_WORDS})[:.]?(\s*\(.*\))?")
 MARK = rf"(?i:{SIGN}|{_NAMES}|.*({_STRONG}|{_WORDS}))"
 
@@ -25,7 +24,7 @@ def marked(grid: Grid, place: int, rows: Any, is_kept: Any) -> tuple[Any, Any]:
     column, kept = grid.columns[place], np.flatnonzero(is_kept)
     body = np.setdiff1d(kept, rows, assume_unique=True)
     is_name = grid.matching(place, f"(?i){_NAMES}", rows)
-    is_marked = ~is_name & ~grid.matching(place, _ERROR, rows)
+    is_marked = ~is_name & ~grid.matching(place, GAP, rows)
     if not 0 < is_marked.sum() <= _MOST_MARKED * len(column) or not len(body):
         return rows[:0], rows[is_marked]
     labels = [label.strip() for label in column.take(rows).to_pylist()]

@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 
 from mutuality.cli.fit import COLUMNS_TO_INSPECT, Fit
 from mutuality.cli.marks import MARK, marked
-from mutuality.cli.splitting import SIGN, Grid
+from mutuality.cli.splitting import GAP, SIGN, Grid
 from mutuality.cli.summaries import summaries
-from mutuality.data.text import is_gap
+from mutuality.data.text import MAY_BE_MEASURED, is_gap
 
 _EMPTY, _REPEATS = "empty row(s)", "repeat(s) of the header"
 _REMARKS = "row(s) of units or remarks"
 _TOTALS = "row(s) of totals, statistics or data commented out"
+_MEASURED = rf"(?i:.*({MAY_BE_MEASURED.pattern}))"
 _PLAIN = r"[-+]?\d[-+\d.,:/ eETZ]*$"  # a number or time that needs no closer look
 
 
@@ -39,7 +40,8 @@ def data_rows(
     if header and fit.votes(header).fits < len(header):
         leave_out(_REPEATS, _equal_to(header, grid, suspects))
     leave_out("comment(s)", _comments(grid, fit, suspects[is_kept[suspects]]))
-    leave_out(_REMARKS, _remarks(grid, fit, is_kept & ~is_ragged, left_out.get(_REPEATS, [])))
+    remarks, gaps = _wordy(grid, fit, unsure, is_kept & ~is_ragged, left_out.get(_REPEATS, []))
+    leave_out(_REMARKS, remarks)
     totals, may_add_up = summaries(grid, fit, np.flatnonzero(is_kept), mark)
     doubtful = may_add_up  # unless a label says so too
     for place in fit.leading:
@@ -68,6 +70,9 @@ def data_rows(
         note("Left out", rows, kind, "keep them, use --keep-rows")
     kind = "row(s) that may be comments, totals or statistics"
     note("Kept", doubtful[is_kept[doubtful]], kind, "leave them out, use --drop-rows")
+    note("Made gaps of", gaps, "row(s) with words for numbers", "keep the words, use --keep-rows")
+    for place in fit.measured if len(gaps) else ():
+        grid.columns[place] = pc.if_else(np.isin(every, gaps), "", grid.columns[place])
     return grid.only(is_kept)
 
 
@@ -87,19 +92,23 @@ def _comments(grid: Grid, fit: Fit, suspects: Any) -> Any:
     return rows[list(map(fit.is_comment, grid.rows(rows)))]
 
 
-def _remarks(grid: Grid, fit: Fit, is_kept: Any, headers: Any) -> Any:
-    """Rows in which nothing fits, below a header or at the foot. Elsewhere they are gaps."""
+def _wordy(grid: Grid, fit: Fit, unsure: Any, is_kept: Any, headers: Any) -> tuple[Any, Any]:
+    """Rows in which nothing fits: remarks below a header or at the foot, and elsewhere gaps."""
     kept, is_remark = np.flatnonzero(is_kept), np.zeros_like(is_kept)
     for run in (kept[::-1], kept, *(kept[start:] for start in np.searchsorted(kept, headers))):
         count = sum(1 for _ in itertools.takewhile(fit.is_remark, grid.rows(run)))
         is_remark[run[:count]] = True
-    rows = np.flatnonzero(is_remark)
+    rows = unsure[is_kept[unsure] & (len(fit.measured) > 1)]  # one column may hold 1, 2 and X
+    for rank, place in enumerate(fit.measured):
+        rows = rows[~grid.matching(place, _MEASURED if rank else f"{_MEASURED}|{GAP}", rows)]
+    rows = np.union1d(rows, np.flatnonzero(is_remark))
+    is_data = is_kept & ~np.isin(np.arange(len(is_kept)), rows)
     for column in grid.columns[:COLUMNS_TO_INSPECT]:  # a word that the data holds too keeps its row
         cells = column.take(rows).to_pylist()
-        if words := [cell for cell in cells if not is_gap(cell.strip())]:
-            known = column.filter(pc.and_(pc.is_in(column, pa.array(words)), is_kept & ~is_remark))
+        if words := [cell for cell in set(cells) if not is_gap(cell.strip())]:
+            known = column.filter(pc.and_(pc.is_in(column, pa.array(words)), is_data))
             rows = rows[~np.isin(cells, known.unique().to_pylist())]
-    return rows
+    return rows[is_remark[rows]], rows[~is_remark[rows]]
 
 
 def _ragged(grid: Grid, fit: Fit, is_kept: Any, is_ragged: Any) -> Any:

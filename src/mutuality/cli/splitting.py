@@ -14,9 +14,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from mutuality.arrays import Integers
+from mutuality.data.text import GAPS
 
 COMMENT_SIGNS = ("#", "%", "//")
 SIGN = "|".join(COMMENT_SIGNS)
+GAP = rf"({'|'.join(map(re.escape, GAPS))})?\s*$"
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LEAST_LINES, _HEAD_LINES, _HEAD_CHARACTERS = 20, 1000, 2**20

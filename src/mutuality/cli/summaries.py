@@ -27,9 +27,13 @@ def summaries(grid: Grid, fit: Fit, rows: Integers, mark: str) -> tuple[Integers
         values = np.column_stack([_numbers(grid.columns[p].take(some), u, mark) for p, u in last])
         return np.where(np.abs(values) < 1e100, values, np.nan)  # or their squares would overflow
 
-    ends = np.r_[:_NEARBY, -_NEARBY:0]
-    if not (units and len(rows)) or (len(rows) > _LONG and not _may_hold_sum(read(rows[ends]))):
+    if not (units and len(rows)):
         return rows[:0], rows[:0]
+    if len(rows) > _LONG:  # worth adding up only if an outer row is far larger than is usual
+        sizes = np.nan_to_num(np.abs(read(rows[np.r_[:_NEARBY, -_NEARBY:0]])))
+        outer = sizes[np.r_[:_MOST_STATISTICS, -_MOST_STATISTICS:0]]
+        if (outer > 8 * np.median(sizes, axis=0)).mean(axis=1).max() <= 0.5:
+            return rows[:0], rows[:0]
     values, doubtful = read(rows), rows[:0]
     left = numbered = np.flatnonzero(~np.isnan(values).all(axis=1))
     for _ in ("below their rows", "above them"):
@@ -39,13 +43,6 @@ def summaries(grid: Grid, fit: Fit, rows: Integers, mark: str) -> tuple[Integers
             chance, found = _closing(values[left])
         doubtful, left = np.union1d(doubtful, left[found]), left[::-1]
     return rows[np.setdiff1d(numbered, left)], rows[doubtful]
-
-
-def _may_hold_sum(values: Floats) -> bool:
-    """Whether an outer row is far larger than is usual. If not, a long table is not added up."""
-    sizes = np.nan_to_num(np.abs(values))
-    is_large = sizes[np.r_[:_MOST_STATISTICS, -_MOST_STATISTICS:0]] > 8 * np.median(sizes, axis=0)
-    return bool(is_large.mean(axis=1).max() > 0.5)
 
 
 def _numbers(cells: Any, unit: str, mark: str) -> Floats:
