@@ -86,7 +86,8 @@ from mutuality.kernels.jit import KERNELS
 mu.warmup()
 for module in pkgutil.walk_packages(kernels.__path__, "mutuality.kernels."):
     importlib.import_module(module.name)
-compiled = [one for one in gc.get_objects() if type(one) is type(KERNELS[0])]
+kinds = type(KERNELS[0]), type(KERNELS[0].body)
+compiled = [one for one in gc.get_objects() if type(one) in kinds]
 called = {name for one in compiled for name in one.py_func.__code__.co_names}
 print(*({one.__name__ for one in KERNELS if not one.signatures} - called))
 """

@@ -1,5 +1,6 @@
 """The decorators through which everything is compiled."""
 
+import gc
 import logging
 import os
 import signal
@@ -7,13 +8,16 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
-from numba.core import event
+from numba.core import event, types
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+
+from mutuality.kernels.pipeline import Body, Entry, InlinedBody
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,17 +27,11 @@ _SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
 _SOURCES_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 
-def kernel(function: Function, **options: Any) -> Function:
-    """Compile a function that Python calls. It releases the GIL and is cached on disk.
-
-    Numba compiles it once more for each literal integer or boolean that another kernel passes.
-    So kernels pass `np.bool_(False)` and `np.int64(0)`, which are no literals.
-    """
+def kernel(function: Function, *, nogil: bool = True, fastmath: set[str] | bool = False) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     # Numba checks only a kernel's own file, so its cache would outlive a change to a helper.
     function.__qualname__ += f"_{_SOURCES_CHECKSUM:08x}"
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
-    compiled = njit(**options)(function)
-    compiled.compile = _interrupted_only_after()(compiled.compile)
+    compiled = _Kernel(function, nogil, _Helper(function, Body, fastmath=fastmath))
     with suppress(RuntimeError):  # no writable folder for the cache
         compiled._cache = _Cache(function)
     KERNELS.append(compiled)
@@ -56,13 +54,45 @@ def brief_sum(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a helper that only kernels call, into each of its callers."""
-    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, njit(forceinline=True, error_model="numpy", **options)(function))
+    return cast(Function, _Helper(function, InlinedBody))
 
 
 def cache_folder() -> str | None:
     """Where the first kernel is kept, or None if kernels cannot be written."""
     return None if _Cache.has_failed else cast(str | None, KERNELS[0].stats.cache_path)
+
+
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    """Has only bodies, which Python cannot call."""
+
+    def __init__(self, function: Function, pipeline: type[Body], **options: Any) -> None:
+        options |= {"nopython": True, "error_model": "numpy", "forceinline": False}
+        options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        super().__init__(function, targetoptions=options, pipeline_class=pipeline)
+
+    def get_call_template(self, kinds: Any, named: Any) -> Any:
+        """Numba would compile once more for each literal integer or boolean that is passed."""
+        return super().get_call_template(tuple(map(types.unliteral, kinds)), named)
+
+    def add_overload(self, body: Any) -> None:
+        self.overloads[body.signature.args] = body
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Python calls its entry, and other kernels its body."""
+
+    def __init__(self, function: Function, nogil: bool, body: Any) -> None:
+        self.body = body
+        options = {"nopython": True, "nogil": nogil}
+        super().__init__(function, targetoptions=options, pipeline_class=partial(Entry, body))
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.body._numba_type_
+
+    def compile(self, signature: Any) -> Any:
+        with _interrupted_only_after(), global_compiler_lock, _collecting_only_after():
+            return super().compile(signature)
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -109,6 +139,18 @@ def _interrupted_only_after() -> Iterator[None]:
     finally:
         if signal.signal(signal.SIGINT, usual) is usual:  # the handler above has run
             raise KeyboardInterrupt
+
+
+@contextmanager
+def _collecting_only_after() -> Iterator[None]:
+    """Numba makes millions of objects, which Python would search for cycles again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
