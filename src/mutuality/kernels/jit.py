@@ -12,10 +12,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba.core import event, types
+from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
+from numba.core.types.misc import unliteral
 
 from mutuality.kernels.pipeline import Body, Entry, InlinedBody
 
@@ -27,7 +28,9 @@ _SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
 _SOURCES_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 
-def kernel(function: Function, *, nogil: bool = True, fastmath: set[str] | bool = False) -> Function:
+def kernel(
+    function: Function, *, nogil: bool = True, fastmath: set[str] | bool = False
+) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     # Numba checks only a kernel's own file, so its cache would outlive a change to a helper.
     function.__qualname__ += f"_{_SOURCES_CHECKSUM:08x}"
@@ -72,7 +75,7 @@ class _Helper(CPUDispatcher):  # type: ignore[misc]
 
     def get_call_template(self, kinds: Any, named: Any) -> Any:
         """Numba would compile once more for each literal integer or boolean that is passed."""
-        return super().get_call_template(tuple(map(types.unliteral, kinds)), named)
+        return super().get_call_template(tuple(map(unliteral, kinds)), named)
 
     def add_overload(self, body: Any) -> None:
         self.overloads[body.signature.args] = body

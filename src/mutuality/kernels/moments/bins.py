@@ -64,7 +64,7 @@ def cut(
     order: Rows,
     ascending: Floats,
     other: Codes,
-    by_level: bool | np.bool_,
+    by_level: bool,
     binned: Binned,
     slot: int,
     ends: Integers,

@@ -73,7 +73,7 @@ def count_pairs(
         np.empty(columns.codes.shape[1], np.int64),
     )
     pointwise = np.empty((MOST_BINS * (len(local) > 0), MOST_BINS))
-    by_level, weights = np.bool_(True), np.empty(MOST_BINS)
+    by_level, weights = True, np.empty(MOST_BINS)
     for pair in range(len(pairs)):
         x = _slot_of(columns, pairs[pair, 0], pairs[pair, 1], by_level, binned, 0, ends)[0]
         y = _slot_of(columns, pairs[pair, 1], pairs[pair, 0], by_level, binned, 1, ends)[0]
@@ -162,7 +162,7 @@ def _slot_of(
     columns: Columns,
     column: int,
     other: int,
-    by_level: bool | np.bool_,
+    by_level: bool,
     binned: Binned,
     spare: int,
     ends: Integers,

@@ -108,7 +108,7 @@ def stratify(
 @kernel
 def _cut(columns: Columns, column: int, kept: Codes, binned: Binned, ends: Integers) -> int:
     order, by_level = columns.order[column, : columns.present[column]], columns.is_category[column]
-    cut(order, columns.ascending[column], kept, by_level, binned, np.int64(0), ends)  # type: ignore[arg-type]
+    cut(order, columns.ascending[column], kept, by_level, binned, 0, ends)
     return int(binned.bins[0])
 
 
@@ -157,7 +157,7 @@ def describe(
         level += 1
     if merged <= _MOST_MERGED * n:
         _number_classes(binned.bin_of[0], count, strata, profiles, column)
-        make_functions(sizes, np.bool_(False), profiles.functions, column)  # type: ignore[arg-type]
+        make_functions(sizes, False, profiles.functions, column)
         scores = profiles.functions.values[column, :, 0]
         drift = _centre(binned.bin_of[0], scores, strata, profiles, column)
         is_even = _unevenness(strata, profiles, column) < _UNEVEN
