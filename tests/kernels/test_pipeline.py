@@ -42,7 +42,7 @@ def _end_of_ones(n):
 
 def test_arrays_are_freed_once_and_only_when_nothing_needs_them():
     sum_of_two, end_of_ones = jit.kernel(_sum_of_two), jit.kernel(_end_of_ones)
-    values = np.arange(4.0)
+    values, thresholds = np.arange(4.0), gc.get_threshold()
     sum_of_two(values), end_of_ones(3)
     _nrt_python.memsys_enable_stats()
     try:
@@ -58,10 +58,20 @@ def test_arrays_are_freed_once_and_only_when_nothing_needs_them():
     assert (held.alloc - before.alloc, held.free - before.free) == (2, 1)
     assert after.free - before.free == 2
     assert len(_at.signatures) == 1  # for both literals
-    assert gc.isenabled()
+    assert gc.get_threshold() == thresholds
     argument = weakref.ref(values)
     del values
     assert argument() is None
+
+
+def _extremes(first, second):
+    return min(first, second), max(first, second), max(first, 0), min(first, second, 1)
+
+
+def test_min_and_max_are_those_of_python():
+    extremes = jit.kernel(_extremes)
+    for pair in [(2, 3), (-2, -2.5), (1.5, np.nan), (np.nan, 1.5)]:
+        np.testing.assert_equal(extremes(*pair), _extremes(*pair))
 
 
 def test_python_cannot_call_a_helper():

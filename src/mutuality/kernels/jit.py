@@ -24,6 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNELS: list[Any] = []  # of the modules that are imported so far
 
+_NEW_OBJECTS = 100_000  # between searches for cycles, while compiling
 _SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
 _SOURCES_CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
@@ -94,7 +95,7 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         return self.body._numba_type_
 
     def compile(self, signature: Any) -> Any:
-        with _interrupted_only_after(), global_compiler_lock, _collecting_only_after():
+        with _interrupted_only_after(), global_compiler_lock, _collecting_seldom():
             return super().compile(signature)
 
 
@@ -145,15 +146,14 @@ def _interrupted_only_after() -> Iterator[None]:
 
 
 @contextmanager
-def _collecting_only_after() -> Iterator[None]:
+def _collecting_seldom() -> Iterator[None]:
     """Numba makes millions of objects, which Python would search for cycles again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    usual = gc.get_threshold()
+    gc.set_threshold(_NEW_OBJECTS)
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.set_threshold(*usual)
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

@@ -6,15 +6,19 @@ by which Python calls a kernel, together with all the bodies that it reaches.
 """
 
 import copy
+import operator
 from typing import Any
 
 from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder, Flags
-from numba.core.compiler_machinery import LoweringPass, register_pass
+from numba.core.compiler_machinery import FunctionPass, LoweringPass, register_pass
 from numba.core.environment import Environment
-from numba.core.ir_utils import remove_dels
+from numba.core.ir_utils import get_definition, guard, remove_dels
 from numba.core.typed_passes import AnnotateTypes
+from numba.core.untyped_passes import IRProcessing
+from numba.cpython.builtins import do_minmax
+from numba.extending import intrinsic
 
 _VIEWS = {"getitem", "static_getitem", "getiter", "iternext", "exhaust_iter"}
 
@@ -26,6 +30,7 @@ class Body(CompilerBase):
 
     def define_pipelines(self) -> list[Any]:
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_DirectExtremes, IRProcessing)
         passes.add_pass_after(_BeforeLowering, AnnotateTypes)
         passes.finalize()
         return [passes]
@@ -88,6 +93,37 @@ class _Flags(Flags):
         return 0
 
 
+def _extreme(comparison: Any) -> Any:
+    def of_two(typing: Any, first: Any, second: Any) -> Any:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return do_minmax(context, builder, signature.args, values, comparison)
+
+        return typing.unify_types(first, second)(first, second), lower
+
+    return intrinsic(of_two)
+
+
+_EXTREMES = {min: _extreme(operator.lt), max: _extreme(operator.gt)}
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _DirectExtremes(FunctionPass):
+    """Numba would compile `min` and `max` of two numbers as a function for each pair of types."""
+
+    _name = "mutuality_direct_extremes"
+
+    def __init__(self) -> None:  # abstract in Numba
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for call in block.find_exprs("call"):
+                called = guard(get_definition, state.func_ir, call.func)
+                if len(call.args) == 2 and getattr(called, "value", None) in (min, max):
+                    called.value = _EXTREMES[called.value]
+        return True
+
+
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _BeforeLowering(LoweringPass):
     _name = "mutuality_before_lowering"
@@ -96,7 +132,7 @@ class _BeforeLowering(LoweringPass):
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
-        # Only now, since Numba compiles `min` or `np.empty` again for each set of flags.
+        # Only now, since Numba compiles `np.empty` and the like again for each set of flags.
         state.flags.no_compile, state.flags.forceinline = True, state.pipeline.is_inlined
         if _only_borrows(state):
             state.targetctx = _without_counting(state.targetctx)
