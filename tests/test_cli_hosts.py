@@ -63,8 +63,9 @@ def test_a_cache_that_cannot_be_written_only_costs_time(fresh_kernel, tmp_path, 
 
 def test_ctrl_c_inside_the_compiler_is_raised_after_it(fresh_kernel):
     class Presser(event.Listener):
-        def on_start(self, _):
-            signal.raise_signal(signal.SIGINT)
+        def on_start(self, compiling):
+            if compiling.data["dispatcher"] is kernel.body:
+                signal.raise_signal(signal.SIGINT)
 
         def on_end(self, _):
             pass
