@@ -6,18 +6,18 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from mutuality.analyses.pairs import notes_on_pairs
-from mutuality.arrays import Flags, Integers
+from mutuality.arrays import Flags, Floats, Integers
 from mutuality.data.epochs import Epochs
 from mutuality.data.layout import Layout
 from mutuality.engine.answers import Answers, blank_answers, by_shortcut, estimate
 from mutuality.engine.running import Execution
 from mutuality.estimators import KSG, Auto, Estimator
-from mutuality.inference.approximation import approximate
+from mutuality.inference.approximation import TERMS, approximate
+from mutuality.inference.calibration import predicted_gaps, representatives
 from mutuality.inference.designs import Design
 from mutuality.inference.panels import Panel
 from mutuality.kernels.shrinkage import trust_in
 from mutuality.kernels.tallies import combine
-from mutuality.models.moments import WEAK
 from mutuality.progress import progress_bar, unwatched
 
 Exact: TypeAlias = Literal["auto"] | bool
@@ -25,13 +25,22 @@ Exact: TypeAlias = Literal["auto"] | bool
 # The default estimator's later steps take about 40 µs a row for a pair, and 200 rows' worth at
 # least. A condition or groups make that several times more.
 _MOST_SLOW_ROWS, _LEAST_ROWS, _COST_OF_CONDITION = 60_000, 200, 3
-_SLOW_CELLS_AT_ONCE = 32
+_LEAST_SLOW_CELLS, _SLOW_CELLS_AT_ONCE = 12, 32
 _KSG_NOISE = 0.375  # its variance times the rows
 
 
 class Cells(NamedTuple):
     answers: Answers
     is_approximate: Flags
+
+
+class _Rough(NamedTuple):
+    """The approximations, by cell."""
+
+    value: Floats
+    stderr: Floats
+    differs: Flags  # between subjects
+    parts: Floats
 
 
 class Counts(NamedTuple):
@@ -95,22 +104,34 @@ def estimate_cells(
         answers[cells] = by_shortcut(method, *epochs.queries(cells), execution.workers.within())
 
     def in_full(cells: Integers) -> None:
-        answers[cells] = _estimates(method, epochs, cells, execution)
+        def job(part: Integers) -> None:
+            answers[part] = _estimates(method, epochs, part, execution)
+
+        step = _SLOW_CELLS_AT_ONCE if isinstance(method, Auto) else epochs.size
+        _for_each(job, epochs.parts(cells, step), execution, "Estimating")
+
+    def adopt(cells: Integers, value: Floats, stderr: Floats) -> None:
+        answers["value"][cells] = value.clip(max=_entropy_of_target(epochs))
+        answers["stderr"][cells], answers["n"][cells] = stderr, counts.rows[cells]
+        found.is_approximate[cells] = True
 
     if isinstance(method, Auto) and exact is not True:
         if epochs.are_pairs:
             _for_each(first_stage, epochs.parts(still_open()), execution, "Estimating")
-        cost = max(len(epochs.rows), _LEAST_ROWS) * (1 if epochs.are_pairs else _COST_OF_CONDITION)
-        is_hurried = exact is False or len(still_open()) > max(_MOST_SLOW_ROWS // cost, 1)
-        if is_hurried or len(panels) > 1:
-            job = _approximator(epochs, design, panels, counts, found, is_hurried, execution)
-            _for_each(job, epochs.parts(still_open()), execution, "Approximating")
-    step = _SLOW_CELLS_AT_ONCE if isinstance(method, Auto) else epochs.size
-    _for_each(in_full, epochs.parts(still_open(), step), execution, "Estimating")
+        budget = 0 if exact is False else _affordable_cells(epochs)
+        if len(cells := still_open()) > budget or len(panels) > 1:
+            rough = _approximations(epochs, design, panels, counts, cells, execution)
+            # The default estimator fits one effect for all subjects, so opposite signs cancel.
+            taken = cells[rough.differs[cells] | (not budget)]
+            adopt(taken, rough.value[taken], rough.stderr[taken])
+            if len(cells := still_open()) > budget:
+                in_full(cells[representatives(rough.parts[cells], budget)])
+                adopt(*_calibrated(rough, cells, answers))
+    in_full(still_open())
     if count := np.count_nonzero(found.is_approximate):
         notes.append(
-            f"{count:,} cell(s) have a quick approximation, which can be low for strong effects. "
-            "With exact=True they get the value of mutual_info. The p-values are the same."
+            f"{count:,} cell(s) have a quick approximation. With exact=True they get the value of "
+            "mutual_info. The p-values are the same."
         )
     notes += notes_on_pairs(answers, tuple(notes))
     return found
@@ -120,37 +141,53 @@ def _estimates(method: Estimator, epochs: Epochs, cells: Integers, execution: Ex
     return estimate(method, *epochs.queries(cells), execution.workers.within(), unwatched)
 
 
-def _approximator(
+def _affordable_cells(epochs: Epochs) -> int:
+    cost = max(len(epochs.rows), _LEAST_ROWS) * (1 if epochs.are_pairs else _COST_OF_CONDITION)
+    return max(_MOST_SLOW_ROWS // cost, _LEAST_SLOW_CELLS)
+
+
+def _approximations(
     epochs: Epochs,
     design: Design,
     panels: list[Panel],
     counts: Counts,
-    found: Cells,
-    takes_all: bool,
+    wanted: Integers,
     execution: Execution,
-) -> Callable[[Integers], None]:
-    """It always takes the cells whose subjects differ, as `mutual_info` fits one effect for all."""
-    targets, ceiling = [panel.targets() for panel in panels], _entropy_of_target(epochs)
+) -> _Rough:
+    targets, size = [panel.targets() for panel in panels], epochs.size
+    rough = _Rough(
+        np.zeros(size), np.zeros(size), np.zeros(size, np.bool_), np.zeros((size, TERMS + 1))
+    )
 
     def job(cells: Integers) -> None:
-        value, stderr, differs = approximate(panels, targets, cells)
+        value, stderr, differs, parts = approximate(panels, targets, cells)
         if design.is_between:  # from what a group's mean tells to what one of its rows does
             share, of_means = design.between_share[cells], value
             value = -np.log1p(share * np.expm1(-2 * of_means)) / 2
-            stderr = stderr * share * np.exp(2 * (value - of_means))
-        if epochs.are_pairs and not design.is_series and (is_strong := value > WEAK).any():
-            # Neighbours are quick for pairs, and see what the regression misses of a tight curve.
-            seen = _estimates(KSG(), epochs, cells[is_strong], execution)
-            gaps = np.fmax(seen["value"] - value[is_strong], 0)
-            noises = np.sqrt(_KSG_NOISE / counts.rows[cells[is_strong]])
-            value[is_strong] += gaps * list(map(trust_in, gaps, noises))
-        kept = differs | takes_all
-        fields = {"value": value.clip(max=ceiling), "stderr": stderr, "n": counts.rows[cells]}
-        for name, values in fields.items():
-            found.answers[name][cells[kept]] = values[kept]
-        found.is_approximate[cells] = kept
+            slope = share * np.exp(2 * (value - of_means))
+            stderr, parts = stderr * slope, parts * slope[:, None]
+        if epochs.are_pairs and not design.is_series:
+            # Neighbours are quick for pairs, and see a tight or fine curve that regressions miss.
+            gaps = np.fmax(_estimates(KSG(), epochs, cells, execution)["value"] - value, 0)
+            noises = np.sqrt(_KSG_NOISE / counts.rows[cells])
+            value = value + gaps * list(map(trust_in, gaps, noises))
+        rough.value[cells], rough.stderr[cells], rough.differs[cells] = value, stderr, differs
+        rough.parts[cells] = np.column_stack([parts, value - parts.sum(axis=1)])
 
-    return job
+    _for_each(job, epochs.parts(wanted), execution, "Approximating")
+    return rough
+
+
+def _calibrated(
+    rough: _Rough, cells: Integers, answers: Answers
+) -> tuple[Integers, Floats, Floats]:
+    """Those of the cells that have no answer yet, with their values and errors."""
+    gaps = answers["value"][cells] - rough.value[cells]
+    is_open = answers["n"][cells] == 0
+    known = np.flatnonzero(~is_open & np.isfinite(gaps))
+    shifts, errors = predicted_gaps(rough.parts[cells], known, gaps[known])
+    value, stderr = rough.value[cells] + shifts, np.hypot(rough.stderr[cells], errors)
+    return cells[is_open], value[is_open], stderr[is_open]
 
 
 def _entropy_of_target(epochs: Epochs) -> float:

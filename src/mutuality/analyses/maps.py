@@ -73,8 +73,9 @@ def information_map(
         threshold: The uncorrected p-value below which a cell enters a cluster.
         n_resamples: The number of permutations.
         exact: Whether every value is that of `mutual_info`. The default estimator is slow on strong
-            effects, conditions and groups. With "auto" those cells get a quick approximation if
-            they are too many for some seconds, and with False they always do.
+            effects, conditions and groups. With "auto" it measures as many such cells as some
+            seconds allow, and calibrates a quick approximation of the others on them. With False
+            they all get the bare approximation, which is low for strong curves.
         categorical: "target", "given" or names of their columns, whose numbers are only labels.
         period: Of angles in the target or the condition.
         serial: Whether the observations follow each other in time, so that a drift could pass
@@ -140,7 +141,8 @@ def information_map(
 def _test(
     design: Design, panels: list[Panel], level: float, count: int, execution: Execution
 ) -> MapTest:
-    scorer, nulls = Scorer(panels, level, execution.workers), design.permutations()
+    scorer = Scorer(panels, level, execution.workers, design.spectra(panels))
+    nulls = design.permutations()
 
     def resampled(resamples: range) -> Singles:
         orders = (null.draw(resamples) for null in nulls)

@@ -18,8 +18,9 @@ from mutuality.data.handling import Duplicates, Handling, Rng, Serial, handling_
 from mutuality.data.refine import refine
 from mutuality.data.variables import Categorical, NanPolicy, Role
 from mutuality.engine.answers import Pointwise, information
-from mutuality.estimators import Estimator, resolve
-from mutuality.estimators.finding import total
+from mutuality.estimators import Auto, Estimator, GaussianCopula, resolve
+from mutuality.estimators.finding import Finding, total
+from mutuality.kernels.shrinkage import trust_in
 from mutuality.parallel import Workers
 from mutuality.results.estimates import Estimate
 from mutuality.settings import require_number
@@ -27,7 +28,17 @@ from mutuality.settings import require_number
 _UNSETTLED = "A term is only a lower bound, so the true value may be {}."
 
 
+class _Interaction(NamedTuple):
+    """Of three sides, each a list of columns."""
+
+    sign: int
+    sides: list[list[int]]
+    given: list[int]
+
+
 class _Term(NamedTuple):
+    """A mutual information."""
+
     sign: int
     x: list[int]
     y: list[int]
@@ -66,14 +77,12 @@ def interaction_information(
     if given is not None:
         arguments["given"] = given
 
-    def terms(_: Dataset) -> list[_Term]:
+    def interactions(_: Dataset) -> list[_Interaction]:
         sizes = [len(split_columns(data, role)[0]) for role, data in arguments.items()]
-        of_x, of_y, of_z, rest = (
-            part.tolist() for part in np.split(np.arange(sum(sizes)), np.cumsum(sizes[:3]))
-        )
-        return [_Term(1, of_x, of_y, of_z + rest), _Term(-1, of_x, of_y, rest)]
+        *sides, rest = (u.tolist() for u in np.split(np.arange(sum(sizes)), np.cumsum(sizes[:3])))
+        return [_Interaction(1, sides, rest)]
 
-    return _signed_sum(arguments, terms, estimator, base, handling, workers)
+    return _signed_sum(arguments, interactions, estimator, base, handling, workers)
 
 
 def o_information(
@@ -107,21 +116,19 @@ def o_information(
     return _signed_sum({"x": table}, _along_a_chain, estimator, base, handling, workers)
 
 
-def _along_a_chain(dataset: Dataset) -> list[_Term]:
-    """What each column shares with those before it and after it, less that with all of them."""
-    # An order that the data set, so that the order of the columns does not matter.
+def _along_a_chain(dataset: Dataset) -> list[_Interaction]:
+    """Of each column with those before it and those after it."""
+    # The data set the order, so that the order of the columns does not matter.
     order = sorted(range(len(dataset.names)), key=lambda column: dataset.codes[column].tobytes())
-    terms = []
-    for place in range(1, len(order) - 1):
-        own, before, after = [order[place]], order[:place], order[place + 1 :]
-        signed = (1, before), (1, after), (-1, before + after)
-        terms += [_Term(sign, own, others, []) for sign, others in signed]
-    return terms
+    return [
+        _Interaction(-1, [[order[place]], order[:place], order[place + 1 :]], [])
+        for place in range(1, len(order) - 1)
+    ]
 
 
 def _signed_sum(
     arguments: Mapping[Role, Any],
-    terms_of: Callable[[Dataset], list[_Term]],
+    interactions_of: Callable[[Dataset], list[_Interaction]],
     estimator: str | Estimator,
     base: float,
     handling: Handling,
@@ -134,16 +141,17 @@ def _signed_sum(
         whole = Batch(query.columns, query.dimensions, 0)  # so that all terms get the same rows
         refined = refine(dataset, whole, method.needs, method.name, threads, reduces=False)
         doubts = set[int]()
-        measure = partial(_measure, terms_of(dataset), doubts)
+        measure = partial(_measure, interactions_of(dataset), doubts)
         fields = estimate_fields(measure, *refined, method, threads, base, dataset.n)
-    if -1 in doubts:
-        fields["notes"] += (_UNSETTLED.format("higher or lower" if 1 in doubts else "lower"),)
+    if doubts and not fields["lower_bound"]:
+        ways = ("higher" if sign > 0 else "lower" for sign in sorted(doubts, reverse=True))
+        fields["notes"] += (_UNSETTLED.format(" or ".join(ways)),)
     fields["_margins"] = partial(_either_way, fields["_margins"], -1 in doubts)
     return Estimate(**fields)
 
 
 def _measure(
-    terms: list[_Term],
+    interactions: list[_Interaction],
     doubts: set[int],
     dataset: Dataset,
     query: Batch,
@@ -154,18 +162,48 @@ def _measure(
 
     `doubts` gets the signs of those that are only lower bounds.
     """
-    varying, findings = query.columns[0].tolist(), []
-    for sign, *sides in terms:
-        x, y, given = ([column for column in side if column in varying] for side in sides)
-        if x and y:
-            found = term(dataset, query, x, y, method, workers, given).findings.only()
-            findings.append(found._replace(local=sign * found.local))
-            doubts |= {sign} if found.lower_bound else set()
-    if not findings:
+    varying = query.columns[0].tolist()
+
+    def signed(one: _Term, estimator: Estimator = method) -> Finding:
+        x, y, given = ([column for column in side if column in varying] for side in one[1:])
+        if not (x and y):
+            return Finding(np.zeros(dataset.count(query.rows)), "")
+        found = term(dataset, query, x, y, estimator, workers, given).findings.only()
+        return found._replace(local=one.sign * found.local)
+
+    if len(varying) < 2:
         return information(dataset, query, method, workers)  # which is 0, as there is no y
-    return Pointwise.of(
-        total(findings)._replace(lower_bound=doubts == {1}), dataset.rows(query.rows)
-    )
+    terms, findings = zip(*(u for one in interactions for u in _terms(one, signed)), strict=True)
+    doubts |= {one.sign for one, own in zip(terms, findings, strict=True) if own.lower_bound}
+    found = total(findings)._replace(lower_bound=doubts == {1})
+    are_numbers = not dataset.is_category[varying].any()
+    if isinstance(method, Auto) and are_numbers and len(found.local) > len(varying) + 2:
+        found = _shrunk(found, total([signed(one, GaussianCopula()) for one in terms]))
+    return Pointwise.of(found, dataset.rows(query.rows))
+
+
+def _terms(
+    interaction: _Interaction, signed: Callable[[_Term], Finding]
+) -> list[tuple[_Term, Finding]]:
+    """Any side may be z. The weakest pair is x and y, as small terms have small errors."""
+    sign, sides, given = interaction
+    choices = []
+    for place, z in enumerate(sides):
+        pair = _Term(-sign, sides[place - 2], sides[place - 1], given)
+        choices.append((pair, signed(pair), _Term(sign, pair.x, pair.y, z + given)))
+    pair, found, conditional = min(choices, key=lambda one: -sign * one[1].value)
+    return [(conditional, signed(conditional)), (pair, found)]
+
+
+def _shrunk(found: Finding, copula: Finding) -> Finding:
+    """The Gaussian copula's sum, as far as the default's differs from it only by its own noise.
+
+    Neighbours correct some term by chance, and the more terms there are, the more often.
+    """
+    noise = math.hypot(found.noise, found.shortfall)
+    trust = trust_in(abs(found.value - copula.value), noise) if noise else 1.0
+    local = copula.local + trust * (found.local - copula.local)
+    return found._replace(local=local, lower_bound=found.lower_bound and trust > 0)
 
 
 def _either_way(

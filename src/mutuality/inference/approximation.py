@@ -1,7 +1,8 @@
 """The information in many cells at once, from the functions that their test uses.
 
 A cell is regressed on the target, which gives what its mean tells. The shapes of the residual are
-regressed in turn, which gives what its spread and skew add. Strong effects come out somewhat low.
+regressed in turn, which gives what its spread and skew add. Strong effects come out somewhat low,
+until `inference/calibration.py` has compared some cells with their own estimates.
 """
 
 from collections.abc import Sequence
@@ -12,11 +13,12 @@ from scipy import special
 
 from mutuality.arrays import Flags, Floats, Integers
 from mutuality.inference.functions import Tier
-from mutuality.inference.panels import Panel, Singles, functions_of_cells, orthonormal
+from mutuality.inference.panels import TIERS_OF_CELL, Panel, Singles, functions_of_cells, orthonormal
 from mutuality.inference.partialling import Condition
 
 _CHANCE = 0.002  # with which a later term counts though there is nothing to find
 _TIERS = (Tier.TREND, Tier.BEND, Tier.WAVES, Tier.MODIFIED)
+TERMS = len(_TIERS) + len(TIERS_OF_CELL) - 1  # of the mean, and then of the shapes
 _LEAST_LEFT = 1e-4  # of a variance, as ranks resolve no finer
 
 
@@ -24,6 +26,7 @@ class Approximation(NamedTuple):
     value: Floats
     stderr: Floats
     differs: Flags  # whether the subjects' effects differ beyond chance, as in their sign
+    parts: Floats  # of the value, as (cell, term)
 
 
 class _Terms(NamedTuple):
@@ -53,8 +56,9 @@ def approximate(
         spread = np.square(weights * ((shares * gains).sum(axis=1) - value)).sum(axis=0)
         value, differs = common.value + trust * (value - common.value), trust > 0
         stderr = np.sqrt(trust * spread * len(panels) / (len(panels) - 1))
-        return Approximation(value, np.maximum(stderr, common.stderr), differs)
-    return Approximation(value, np.sqrt(variance + 2 * value.clip(0) / left), differs)
+        return Approximation(value, np.maximum(stderr, common.stderr), differs, common.parts)
+    stderr = np.sqrt(variance + 2 * value.clip(0) / left)
+    return Approximation(value, stderr, differs, (shares * gain).T)
 
 
 def _terms(panel: Panel, targets: Singles, cells: Integers) -> _Terms:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from mutuality.arrays import Flags, Floats, Integers
+from mutuality.inference.drift import Spectrum
 from mutuality.inference.functions import Tier
 from mutuality.inference.panels import TIERS_OF_CELL, Panel, Singles
 from mutuality.parallel import Workers
@@ -41,8 +42,15 @@ class Scorer:
     With several panels it is a random-effects statistic, in which each is one case.
     """
 
-    def __init__(self, panels: Sequence[Panel], level: float, workers: Workers) -> None:
+    def __init__(
+        self,
+        panels: Sequence[Panel],
+        level: float,
+        workers: Workers,
+        spectra: Sequence[Spectrum | None] = (),
+    ) -> None:
         self._panels, self._level, self._workers = panels, level, workers
+        self._spectra = spectra or [None] * len(panels)
         are_live = [np.asarray(panel.targets()[:, 0].any(axis=1)) for panel in panels]
         components = []
         for (of_x, of_y), weight in _WEIGHTS.items():
@@ -59,12 +67,16 @@ class Scorer:
         scores = np.full((count, size), -np.inf, np.float32)
         step = max(_SCORES_AT_ONCE // count, _LEAST_CELLS_AT_ONCE)
         measure = self._of_population if len(self._panels) > 1 else self._of_one
+        studentised = [
+            y if spectrum is None else y / spectrum.spreads(y)[..., None]
+            for spectrum, y in zip(self._spectra, targets, strict=True)
+        ]
         for start in range(0, size, step):
             self._workers.require_running()
             cells = slice(start, start + step)
             shares = [p.shares(y, cells) for p, y in zip(self._panels, targets, strict=True)]
             for component in self._components:
-                found = measure(component, targets, shares, cells)
+                found = measure(component, studentised, shares, cells)
                 np.maximum(scores[:, cells], found, out=scores[:, cells])
         return scores
 

@@ -30,7 +30,6 @@ from mutuality.models.cells import halve
 from mutuality.parallel import Workers
 
 _WAVES, _MOST_FLAGS = 4, 64  # of the target
-_STRONG_MEMORY = 0.2  # an autocorrelation of the cells
 
 
 class Design:
@@ -47,7 +46,7 @@ class Design:
         has_groups, query = bool(self._groups.any()), Batch.of(epochs.target, epochs.target)
         self.is_between = bool(has_groups and is_between_groups(others, query))
         self.between_share = np.ones(epochs.size)  # of each cell's variance
-        self.is_series = self._is_sorted_drift = False
+        self.is_series = self._is_target_slow = False
         if self.is_between:
             self._target = self._target._replace(values=self._means(self._target.values))
             self._units = [(np.arange(self._groups.max() + 1), self._condition_of_groups())]
@@ -77,12 +76,8 @@ class Design:
         if self.is_series and self._epochs.others.handling.serial == "auto":
             notes.append(
                 "The rows were read as a series, since the target and some cells are much like "
-                "they were a row before. If they are none, pass serial=False."
-            )
-        if self._is_sorted_drift:
-            notes.append(
-                "The cells drift a little from row to row. The rows were taken to be sorted by the "
-                "target. If they were recorded in this order, pass serial=True."
+                "they were a row before. If they are none, or if the classes were interleaved and "
+                "then sorted, pass serial=False."
             )
         return notes
 
@@ -117,6 +112,15 @@ class Design:
             found.append(Permutations(cells, seed))
         return found
 
+    def spectra(self, panels: list[Panel]) -> list[drift.Spectrum | None]:
+        """For each panel in which a drift, even one too faint to see, could follow the target."""
+        return [
+            drift.Spectrum.of(panel, self.is_series)
+            if self._is_target_slow and panel.condition.n >= drift.LEAST_ROWS
+            else None
+            for panel in panels
+        ]
+
     def _is_informative(self, rows: Integers, condition: Condition) -> bool:
         if condition.freedom < 1:
             return False
@@ -128,18 +132,16 @@ class Design:
         panels = self.empty_panels(len(sample))
         long = [panel for panel in panels if panel.condition.n >= drift.LEAST_ROWS]
         targets = [panel.target.values for panel in long]
-        if not (
-            long and (is_declared or drift.memory_of(targets, [y[:0] for y in targets]).is_seen)
-        ):
+        self._is_target_slow = bool(long) and (
+            is_declared or drift.memory_of(targets, [y[:0] for y in targets]).is_seen
+        )
+        if not self._is_target_slow:
             return
         for places in self._epochs.parts(np.arange(len(sample))):
             self.fill(panels, places, self._epochs.values(sample[places]))
         left = [p.cells[0] - p.cells[0] @ y.T @ y for p, y in zip(long, targets, strict=True)]
         is_seen, self._memory = drift.memory_of(left, targets)
-        # Classes that were interleaved and then sorted drift too, and no drift can link those.
-        is_excused = self._memory < _STRONG_MEMORY and all(map(drift.is_sorted, long))
-        self.is_series = is_declared or (is_seen and not is_excused)
-        self._is_sorted_drift = is_seen and not self.is_series
+        self.is_series = is_declared or is_seen
         for place, (rows, condition) in enumerate(self._units):
             if self.is_series and len(rows) >= drift.LEAST_ROWS:
                 self._units[place] = rows, drift.WhitenedCondition(condition, self._memory)
@@ -148,7 +150,7 @@ class Design:
         scores, present = normal_scores_of(values), ~np.isnan(values)
         if not isinstance(condition, drift.WhitenedCondition):
             return functions_of_cells(scores, present, condition), present
-        functions = functions_of_cells(scores, present, Condition([], condition.n))
+        functions = functions_of_cells(scores, present, condition.unfiltered)
         return left_on(present, condition, drift.whitened(functions, self._memory)), present
 
     def _means(self, functions: Floats, weights: Flags | None = None) -> Floats:
