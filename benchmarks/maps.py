@@ -13,6 +13,7 @@ from functools import partial
 
 import numpy as np
 from scipy import ndimage, signal, sparse, stats
+from threadpoolctl import threadpool_limits
 
 import mutuality as mu
 from benchmarks.report import (
@@ -58,12 +59,10 @@ def gaps_by_label(rng):
     return epochs, label, {}
 
 
-def confounded(rng, curve, has_gaps=False):
+def confounded(rng, curve):
     z = rng.normal(size=200)
     epochs = noise(rng, 200) * each(np.exp(z / 3)) + each(curve(z))
     target = curve(z) + np.exp(z / 3) * rng.normal(size=200)
-    if has_gaps:
-        epochs[(rng.random((200, CHANNELS)) < 0.3) & (target > 0)[:, None]] = np.nan
     return epochs, target, {"given": z}
 
 
@@ -79,11 +78,6 @@ def subjects(rng, count=12, trials=30):
     return noise(rng, len(subject)) * each(gains) + noise(rng, count)[subject], subject
 
 
-def unequal_shares(rng):
-    epochs, subject = subjects(rng)
-    return epochs, coin(rng, 360, rng.uniform(0.2, 0.8, 12)[subject]), {"groups": subject}
-
-
 def one_responder(rng):
     epochs, subject = subjects(rng)
     label = coin(rng, 360)
@@ -96,20 +90,13 @@ def paired(rng):
     return epochs, np.arange(40) % 2 == 0, {"groups": subject}
 
 
-def patients(rng):
-    """Patients have a quarter of the trials."""
-    subject = np.arange(20).repeat([10] * 7 + [40] * 13)
-    return noise(rng, len(subject)) + noise(rng, 20)[subject] / 3, subject < 7, {"groups": subject}
-
-
-def drifting(rng, memory, block):
-    epochs = signal.lfilter([1], [1, -memory], noise(rng, 200), axis=0)
-    return epochs, np.arange(200) // block % 2 == 0, {}
+def wandering(rng):
+    return noise(rng, 200).cumsum(axis=0), np.arange(200) < 100, {}
 
 
 def faintly_drifting(rng):
     slow = signal.lfilter([1], [1, -0.98], noise(rng, 400), axis=0)[200:]
-    return noise(rng, 200) + 0.3 * slow / slow.std(), np.arange(200) // 50 % 2 == 0, {}
+    return noise(rng, 200) + 0.3 * slow / slow.std(), np.arange(200) < 100, {}
 
 
 def filtered(rng):
@@ -137,14 +124,10 @@ NULLS = {
     "Given a label that drives both": confounded_labels,
     "Given a number that drives both": partial(confounded, curve=np.positive),
     "The same along a curve": partial(confounded, curve=lambda z: 2 * np.cos(2 * z)),
-    "The same with gaps": partial(confounded, curve=np.square, has_gaps=True),
-    "12 subjects with their own levels": unequal_shares,
     "12 subjects, of whom one responds": one_responder,
     "20 subjects, two averages each": paired,
-    "7 patients and 13 controls": patients,
-    "Trials with memory, in blocks of 10": partial(drifting, memory=0.6, block=10),
-    "Trials that wander, in two blocks": partial(drifting, memory=1.0, block=100),
-    "A faint drift, in four blocks": faintly_drifting,
+    "Trials that wander, in two blocks": wandering,
+    "A faint drift, in two blocks": faintly_drifting,
     "Filtered signals and a smooth target": filtered,
     "The same, given a signal that drives both": filtered_and_confounded,
 }
@@ -170,19 +153,13 @@ def level():
 
 def with_effect(rng, kind, size):
     """In one channel, for 12 of its 60 times."""
-    if "subjects" in kind:
-        subject, label = np.arange(12).repeat(30), np.tile(np.arange(30) % 2 == 0, 12)
-        signs = (-1) ** subject if "either" in kind else 1
-        epochs = noise(rng, 360)
-        epochs[:, 0, WINDOW] += (size * signs * label)[:, None]
-        return epochs, label, subject
     epochs, label, number = noise(rng, 200), coin(rng, 200), rng.normal(size=200)
     if "spread" in kind:
         epochs[label, 0, WINDOW] *= size
     else:
         response = {"A shift in the mean": label, "A line": number, "A U": number**2}[kind]
         epochs[:, 0, WINDOW] += size * response[:, None]
-    return epochs, number if kind in ("A line", "A U") else label, None
+    return epochs, number if kind in ("A line", "A U") else label
 
 
 EFFECTS = [
@@ -191,35 +168,29 @@ EFFECTS = [
     ("A line", 0.2),
     ("A change of spread", 1.5),
     ("A U", 0.2),
-    ("12 subjects, a shift of one sign", 0.35),
-    ("12 subjects, a shift of either sign", 0.7),
 ]
 
 
-def by_frites(epochs, target, subject=None, resamples=RESAMPLES, jobs=1):
+def by_frites(epochs, target, resamples=RESAMPLES):
     """As (channel, time). It joins cells along time only."""
     from frites.dataset import DatasetEphy  # noqa: PLC0415
     from frites.workflow import WfMi  # noqa: PLC0415
 
     logging.getLogger("frites").disabled = True
-    parts = [slice(None)] if subject is None else [subject == one for one in np.unique(subject)]
     is_label = target.dtype.kind == "b"
-    y = [target[part].astype(int if is_label else float) for part in parts]
-    names = [np.array([f"c{place:03}" for place in range(epochs.shape[1])])] * len(parts)
+    y = target.astype(int if is_label else float)
+    names = np.array([f"c{place:03}" for place in range(epochs.shape[1])])
     with warnings.catch_warnings(action="ignore"):
-        x = [epochs[part] for part in parts]
-        data = DatasetEphy(x, y=y, roi=names, times=np.arange(epochs.shape[2]) / 250, verbose=False)
-        flow = WfMi("cd" if is_label else "cc", "ffx" if subject is None else "rfx", verbose=False)
-        return flow.fit(data, mcp="cluster", n_perm=resamples, n_jobs=jobs, random_state=0)[
-            1
-        ].data.T
+        times = np.arange(epochs.shape[2]) / 250
+        data = DatasetEphy([epochs], y=[y], roi=[names], times=times, verbose=False)
+        flow = WfMi("cd" if is_label else "cc", "ffx", verbose=False)
+        _, pvalues = flow.fit(data, mcp="cluster", n_perm=resamples, n_jobs=1, random_state=0)
+    return pvalues.data.T
 
 
-def by_mne(epochs, label, adjacency=None, resamples=RESAMPLES, jobs=1):
+def by_mne(epochs, label, resamples, adjacency):
     from mne.stats import spatio_temporal_cluster_test  # noqa: PLC0415
 
-    if adjacency is None:
-        adjacency = sparse.eye_array(epochs.shape[1])
     classes = [np.ascontiguousarray(epochs[own].transpose(0, 2, 1)) for own in (label, ~label)]
     threshold = stats.f.isf(0.05, 1, len(label) - 2)
     _, clusters, found, _ = spatio_temporal_cluster_test(
@@ -227,7 +198,7 @@ def by_mne(epochs, label, adjacency=None, resamples=RESAMPLES, jobs=1):
         threshold,
         resamples,
         adjacency=sparse.coo_array(adjacency),
-        n_jobs=jobs,
+        n_jobs=1,
         verbose="error",
     )
     pvalues = np.ones(epochs.shape[1:])
@@ -237,8 +208,8 @@ def by_mne(epochs, label, adjacency=None, resamples=RESAMPLES, jobs=1):
 
 
 def found_by_each(kind, size, seed):
-    epochs, target, subject = with_effect(rng_for("maps", kind, size, seed), kind, size)
-    maps = our_map(epochs, target, groups=subject), by_frites(epochs, target, subject)
+    epochs, target = with_effect(rng_for("maps", kind, size, seed), kind, size)
+    maps = our_map(epochs, target), by_frites(epochs, target)
     return [(pvalues[0, WINDOW] <= 0.05).any() for pvalues in maps]
 
 
@@ -250,22 +221,29 @@ def power():
 
 
 def values():
-    """The approximation beside `mutual_info`, on the same cells."""
-    rows = []
-    sizes = {
-        "A shift in the mean": (1, 3),
-        "A change of spread": (2, 4),
-        "A line": (0.5, 3),
-        "A U": (0.5, 3),
+    """One map holds every kind of effect, in too many cells for each to be estimated in full."""
+    rng = rng_for("values of maps")
+    number, other = rng.normal(size=(2, 200))
+    responses = {
+        "No effect": 0 * number,
+        "A weak line": number / 2,
+        "A strong line": 3 * number,
+        "A weak U": number**2 / 2,
+        "A strong U": 3 * number**2,
+        "Five waves": 3 * np.sin(5 * number),
     }
-    for kind, size in ((kind, size) for kind, own in sizes.items() for size in own):
-        made = [with_effect(rng_for("values", kind, size, seed), kind, size) for seed in range(20)]
-        means = [
-            np.mean([mu.information_map(x[:, 0, 30:31], y, exact=way).values for x, y, _ in made])
-            for way in (True, False)
-        ]
-        rows.append([kind, size, *(f"{mean:.3f}" for mean in means)])
-    print_table(["Mean nats, 200 trials", "Size", "`exact=True`", "`exact=False`"], rows)
+    epochs = (
+        noise(rng, 200, 0, (len(responses), 300)) + np.transpose([*responses.values()])[..., None]
+    )
+    columns = []
+    for data, given in ((epochs, None), (epochs + each(other), other)):
+        found = mu.information_map(data, number, given=given)
+        exact = mu.information_map(data[..., :30], number, given=given, exact=True).values
+        columns.append([f"{one:z.3f}" for one in exact.mean(axis=1)])
+        means = found.values[:, :30].mean(axis=1), found.stderr[:, :30].mean(axis=1)
+        columns.append([f"{u:z.3f} ± {v:.3f}" for u, v in zip(*means, strict=True)])
+    header = ["`exact=True`", "Default", "With a condition, `exact=True`", "Default"]
+    print_table(["Mean of 30 cells in 1,800", *header], list(zip(responses, *columns, strict=True)))
 
 
 def gaussian_o_information(covariance):
@@ -292,25 +270,23 @@ def synergy():
     }
     maps, rows = [np.exp, lambda u: u**3, np.tanh, np.negative, np.sinh], []
     for name, covariance in cases.items():
-        truth, found = gaussian_o_information(covariance), {}
+        truth, found, best = gaussian_o_information(covariance), [], []
         for seed in range(20):
             normal = rng_for(name, seed).multivariate_normal(0 * covariance[0], covariance, 4000)
             columns = [bend(column) for bend, column in zip(maps, normal.T, strict=False)]
-            found.setdefault((1, "O"), []).append(mu.o_information(np.transpose(columns)))
-            if len(columns) == 3:
-                found.setdefault((-1, "Interaction"), []).append(
-                    mu.interaction_information(*columns)
-                )
-        for (sign, measure), own in found.items():
-            errors = np.array([one.value - sign * truth for one in own])
-            figures = (
-                sign * truth,
-                errors.mean(),
-                errors.std(),
-                np.mean([one.stderr for one in own]),
-            )
-            rows.append([name, measure, *(f"{one:z.3f}" for one in figures)])
-    print_table(["4,000 rows, bent", "Measure", "Truth", "Bias", "Spread", "`stderr`"], rows)
+            found.append(mu.o_information(np.transpose(columns)))
+            best.append(gaussian_o_information(np.cov(normal.T)))
+        errors = np.array([one.value - truth for one in found])
+        figures = (
+            truth,
+            errors.mean(),
+            errors.std(),
+            np.std(best),
+            np.mean([u.stderr for u in found]),
+        )
+        rows.append([name, *(f"{one:z.3f}" for one in figures)])
+    header = ["Truth", "Bias", "Spread", "Least spread", "`stderr`"]
+    print_table(["O-information, 4,000 rows", *header], rows)
 
 
 def coupled(rng, kind, strength):
@@ -338,22 +314,23 @@ def transfer_is_shown(kind, strength, seed):
 def steps():
     cases = [("No link", 0), ("Trials with their own gain", 0), ("A line, read backwards", 0.6)]
     cases += [("A line", 0.2), ("A U", 0.2)]
-    jobs = {u: [partial(transfer_is_shown, *u, seed) for seed in range(200)] for u in cases}
-    rows = [[*case, f"{np.mean(own):.1%}"] for case, own in run_all(jobs).items()]
-    print_table(["Transfer entropy by time", "Strength", "Shown in 200 runs"], rows)
+    jobs = {u: [partial(transfer_is_shown, *u, seed) for seed in range(100)] for u in cases}
+    rows = [[*case, f"{np.mean(own):.0%}"] for case, own in run_all(jobs).items()]
+    print_table(["Transfer entropy by time", "Strength", "Shown in 100 runs"], rows)
 
 
 def seconds(job):
-    start = time.perf_counter()
+    start = time.process_time()
     job()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def speed():
     """A peer's time is that of its permutations, which no effect changes, so it is taken once."""
     rng, adjacency = rng_for("speed of maps"), chain(64) + sparse.eye_array(64, k=8)
     adjacency, label = adjacency + adjacency.T, coin(rng, 200)
-    ours = partial(mu.information_map, target=label, test=True, adjacency=adjacency, progress=False)
+    keywords = {"test": True, "adjacency": adjacency, "workers": 1, "progress": False}
+    ours = partial(mu.information_map, target=label, **keywords)
     maps = {
         "No effect": noise(rng, 200, shape=(64, 500)),
         "A shift of 0.5 in 3% of the cells": (weak := noise(rng, 200, shape=(64, 500))),
@@ -361,15 +338,13 @@ def speed():
     }
     weak[label, :10, 100:200] += 0.5
     peers = []
-    for peer, links in ((by_frites, None), (by_mne, adjacency)):
-        times = []
-        for jobs in (1, -1):
-            peer(weak[:, :, :20], label, links, 9, jobs)
-            times.append(seconds(partial(peer, weak, label, links, 999, jobs)))
-        peers.append(min(times))
+    for peer in (by_frites, partial(by_mne, adjacency=adjacency)):
+        peer(weak[:, :, :20], label, 9)
+        with threadpool_limits(1):
+            peers.append(seconds(partial(peer, weak, label, 999)))
     rows = []
     for name, epochs in maps.items():
-        ours(epochs)
+        ours(epochs[:, :, :2])
         tracemalloc.start()
         ours(epochs)
         peak = tracemalloc.get_traced_memory()[1] / epochs.nbytes

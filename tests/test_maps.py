@@ -6,6 +6,7 @@ from matplotlib import pyplot
 from scipy import ndimage, signal, sparse
 
 import mutuality as mu
+from mutuality.analyses import cells
 from mutuality.data.layout import Layout, neighbours
 from mutuality.inference.corrections import _clusters
 
@@ -65,6 +66,20 @@ def test_many_strong_cells_are_approximated_and_say_so(rng):
     assert found.stderr.mean() == pytest.approx(found.values.std(), rel=0.6)
 
 
+@pytest.mark.parametrize("has_condition", [False, True])
+def test_a_cell_keeps_its_value_among_many_strong_ones(rng, monkeypatch, has_condition):
+    monkeypatch.setattr(cells, "_MOST_SLOW_ROWS", 0)
+    number, other = rng.normal(size=(2, 200))
+    given = other if has_condition else None
+    data = rng.normal(size=(200, 100)) + 3 * number[:, None]
+    data[:, :6] += 3 * (number**2 - number)[:, None]
+    found = mu.information_map(data, number, given=given)
+    alone = mu.information_map(data[:, :12], number, given=given).values
+    assert found.is_approximate[:6].any()
+    assert (abs(found.values[:12] - alone) < 2 * found.stderr[:12]).all()
+    assert found.values[:6].mean() == pytest.approx(alone[:6].mean(), rel=0.08)
+
+
 @pytest.mark.parametrize("rate", [0.2, 3])
 def test_unrelated_counts_are_approximated_near_zero(rng, rate):
     counts, label = rng.poisson(rate, size=(200, 50)), np.arange(200) % 2 == 0
@@ -100,12 +115,17 @@ def null_of(kind, rng):
         return data + 5 * (label & (group == 0))[:, None, None], label, {"groups": group}
     if kind == "between":
         return data + smooth(rng, 12)[group], group < 6, {"groups": group}
+    if kind == "faint drift":
+        slow = signal.lfilter([1], [1, -0.98], smooth(rng, 96), axis=0)
+        return data + 0.4 * slow / slow.std(), group < 6, {}
     if kind == "drift":
         return signal.lfilter([1], [1, -0.95], data, axis=0), group < 6, {}
     return data, label, {}
 
 
-@pytest.mark.parametrize("kind", ["smooth", "given", "one subject", "between", "drift"])
+@pytest.mark.parametrize(
+    "kind", ["smooth", "given", "one subject", "between", "drift", "faint drift"]
+)
 def test_few_maps_without_an_effect_show_one(rng, kind):
     """Of 40 at the level 0.05, more than 6 would be a chance of 1 in 300."""
     nulls = (null_of(kind, rng) for _ in range(40))
@@ -219,6 +239,7 @@ def test_xarray_gets_its_coordinates_back(epochs):
     np.testing.assert_allclose(found.values.T, found_in(data, label).values)
     assert found.pvalues.sel(roi="$Cz$", t=0.5) == 0.01
     assert "along t." in found.notes[0]
+    assert found.plot().get_xlabel() == "t"
     ax = found_in(labelled.transpose(), labelled.face).plot(at="$Cz$")
     assert (ax.get_title("left"), ax.get_xlabel()) == ("roi: $Cz$", "t")
     pyplot.close("all")

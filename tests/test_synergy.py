@@ -26,6 +26,25 @@ def test_a_bent_gaussian_has_its_closed_form(rng):
     assert mu.o_information(np.transpose(bent)).value == pytest.approx(-truth, abs=0.03)
 
 
+def test_many_gaussian_terms_add_no_noise_and_make_no_bound(rng):
+    normal = rng.normal(size=(1000, 5)) + rng.normal(size=(1000, 1))
+    found = mu.o_information(np.exp(normal))
+    best = mu.o_information(normal, estimator="gaussian")
+    assert found.value == pytest.approx(best.value, abs=0.01)
+    assert not found.lower_bound
+
+
+def test_a_copy_shares_nothing_with_a_stranger_in_any_order(rng):
+    x, z = rng.normal(size=(2, 300))
+    for sides in ((x, x, z), (x, z, x), (z, x, x)):
+        assert mu.interaction_information(*sides).value == pytest.approx(0, abs=0.02)
+
+
+def test_a_product_keeps_the_synergy_that_no_correlation_shows(rng):
+    x, y, noise = rng.normal(size=(3, 1000))
+    assert mu.interaction_information(x, y, x * y + noise / 2).value > 0.3
+
+
 def test_labels_mix_with_numbers_and_a_condition(rng):
     a, b = rng.random((2, 1000)) < 0.5
     z, names = 9 * (a ^ b) + rng.normal(size=1000), np.where(a, "on", "off")

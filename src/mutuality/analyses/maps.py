@@ -141,7 +141,7 @@ def information_map(
 def _test(
     design: Design, panels: list[Panel], level: float, count: int, execution: Execution
 ) -> MapTest:
-    scorer = Scorer(panels, level, execution.workers, design.spectra(panels))
+    scorer = Scorer(panels, level, execution.workers, design.noises(panels))
     nulls = design.permutations()
 
     def resampled(resamples: range) -> Singles:

@@ -23,8 +23,8 @@ from mutuality.inference.panels import (
     Singles,
     functions_of_cells,
     normal_scores_of,
-    orthonormal,
 )
+from mutuality.models.components import gram_schmidt
 from mutuality.parallel import serial_blas
 from mutuality.progress import progress_bar, unwatched
 from mutuality.results.maps import InformationMap
@@ -112,7 +112,7 @@ def _test(
         panel = Panel.empty(1, target_functions(dataset, source), condition)
         if (functions := panel.targets()).any():
             scores = normal_scores_of(dataset.values(target, None)[None])
-            panel.cells[:] = orthonormal(functions_of_cells(scores, panel.present, condition))
+            panel.cells[:] = gram_schmidt(functions_of_cells(scores, panel.present, condition))
             prepared.append(
                 (step, Scorer([panel], THRESHOLD, execution.workers), functions, condition)
             )

@@ -13,8 +13,9 @@ from scipy import special
 
 from mutuality.arrays import Flags, Floats, Integers
 from mutuality.inference.functions import Tier
-from mutuality.inference.panels import TIERS_OF_CELL, Panel, Singles, functions_of_cells, orthonormal
+from mutuality.inference.panels import TIERS_OF_CELL, Panel, Singles, functions_of_cells
 from mutuality.inference.partialling import Condition
+from mutuality.models.components import gram_schmidt
 
 _CHANCE = 0.002  # with which a later term counts though there is nothing to find
 _TIERS = (Tier.TREND, Tier.BEND, Tier.WAVES, Tier.MODIFIED)
@@ -72,7 +73,7 @@ def _terms(panel: Panel, targets: Singles, cells: Integers) -> _Terms:
     of_mean = np.diff(_gain(explained, np.cumsum(counts)[:, None], left), axis=0, prepend=0)
 
     residuals = (x - products / scale @ y) * present
-    shapes = orthonormal(functions_of_cells(residuals, present, panel.condition))[1:]
+    shapes = gram_schmidt(functions_of_cells(residuals, present, panel.condition))[1:]
     smooth = tiers[0] | tiers[1]
     # A cell's own shapes repeat a strong shift. Its residual's show the fit, if it has few levels.
     each = np.array([panel.cells[1:, cells], shapes])
@@ -115,7 +116,7 @@ def _pooled(
     y = np.hstack([own[:count, 0] * root for own, root in zip(targets, roots, strict=True)])
     present = np.hstack([panel.present[cells] for panel in panels])
     whole = Panel(
-        orthonormal(x).astype(np.float32),
+        gram_schmidt(x).astype(np.float32),
         present,
         panels[0].target._replace(values=y),
         condition,

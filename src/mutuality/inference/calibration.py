@@ -23,7 +23,9 @@ def representatives(parts: Floats, count: int) -> Integers:
         distances = np.minimum(distances, np.square(parts - parts[chosen[-1]]).sum(axis=1))
     others = np.setdiff1d(np.arange(len(parts)), chosen)
     ascending, left = others[parts[others].sum(axis=1).argsort()], count - count // 4
-    return np.union1d(chosen, ascending[(2 * np.arange(left) + 1) * len(others) // (2 * left)]).astype(np.int64)
+    return np.union1d(
+        chosen, ascending[(2 * np.arange(left) + 1) * len(others) // (2 * left)]
+    ).astype(np.int64)
 
 
 def predicted_gaps(parts: Floats, known: Integers, gaps: Floats) -> tuple[Floats, Floats]:

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import special
 
 from mutuality.arrays import Flags, Floats, Integers
-from mutuality.inference.drift import Spectrum
 from mutuality.inference.functions import Tier
 from mutuality.inference.panels import TIERS_OF_CELL, Panel, Singles
+from mutuality.inference.studentising import Noise
 from mutuality.parallel import Workers
 
 # By the tiers of the cell and of the target. The first keeps it close to a test of correlation.
@@ -47,10 +47,10 @@ class Scorer:
         panels: Sequence[Panel],
         level: float,
         workers: Workers,
-        spectra: Sequence[Spectrum | None] = (),
+        noises: Sequence[Noise | None] = (),
     ) -> None:
         self._panels, self._level, self._workers = panels, level, workers
-        self._spectra = spectra or [None] * len(panels)
+        self._noises = noises or [None] * len(panels)
         are_live = [np.asarray(panel.targets()[:, 0].any(axis=1)) for panel in panels]
         components = []
         for (of_x, of_y), weight in _WEIGHTS.items():
@@ -67,24 +67,27 @@ class Scorer:
         scores = np.full((count, size), -np.inf, np.float32)
         step = max(_SCORES_AT_ONCE // count, _LEAST_CELLS_AT_ONCE)
         measure = self._of_population if len(self._panels) > 1 else self._of_one
-        studentised = [
-            y if spectrum is None else y / spectrum.spreads(y)[..., None]
-            for spectrum, y in zip(self._spectra, targets, strict=True)
-        ]
+        by_component = [(one, self._targets_for(one, targets)) for one in self._components]
         for start in range(0, size, step):
             self._workers.require_running()
             cells = slice(start, start + step)
             shares = [p.shares(y, cells) for p, y in zip(self._panels, targets, strict=True)]
-            for component in self._components:
-                found = measure(component, studentised, shares, cells)
+            for component, own in by_component:
+                found = measure(component, own, shares, cells)
                 np.maximum(scores[:, cells], found, out=scores[:, cells])
         return scores
 
+    def _targets_for(self, component: Component, targets: Sequence[Singles]) -> list[Singles]:
+        return [
+            noise.studentised(y[span], component.x.start) if noise else y[span]
+            for noise, y, span in zip(self._noises, targets, component.y, strict=True)
+        ]
+
     def _standardised(
-        self, place: int, one: Component, targets: Singles, shares: Singles | None, cells: slice
+        self, place: int, one: Component, y: Singles, shares: Singles | None, cells: slice
     ) -> Singles:
         """One panel's correlations over their spread by chance, as (pair, resample, cell)."""
-        panel, y = self._panels[place], targets[one.y[place]]
+        panel = self._panels[place]
         scaled = y.reshape(-1, y.shape[2]) * math.sqrt(panel.condition.freedom)
         found = scaled @ panel.cells[one.x, cells].transpose(0, 2, 1)
         found = found.reshape(len(found), *y.shape[:2], found.shape[-1])

@@ -21,12 +21,13 @@ from mutuality.inference.panels import (
     functions_of_cells,
     left_on,
     normal_scores_of,
-    orthonormal,
     shapes_of,
 )
 from mutuality.inference.partialling import Condition
+from mutuality.inference.studentising import Drift, Noise
 from mutuality.kernels.tallies import combine
 from mutuality.models.cells import halve
+from mutuality.models.components import gram_schmidt
 from mutuality.parallel import Workers
 
 _WAVES, _MOST_FLAGS = 4, 64  # of the target
@@ -97,7 +98,7 @@ class Design:
                 functions, present = self._of_groups(places, values, condition)
             else:
                 functions, present = self._of_rows(values[:, rows], condition)
-            panel.cells[:, places], panel.present[places] = orthonormal(functions), present
+            panel.cells[:, places], panel.present[places] = gram_schmidt(functions), present
 
     def permutations(self) -> list[Permutations | drift.Stretches]:
         """For each panel: among rows that are alike in the condition."""
@@ -112,19 +113,15 @@ class Design:
             found.append(Permutations(cells, seed))
         return found
 
-    def spectra(self, panels: list[Panel]) -> list[drift.Spectrum | None]:
-        """For each panel in which a drift, even one too faint to see, could follow the target."""
-        return [
-            drift.Spectrum.of(panel, self.is_series)
-            if self._is_target_slow and panel.condition.n >= drift.LEAST_ROWS
-            else None
-            for panel in panels
-        ]
+    def noises(self, panels: list[Panel]) -> list[Noise | None]:
+        """For each panel. A slow target could follow a drift that is too faint to be seen."""
+        kind: Drift = "seen" if self.is_series else "possible" if self._is_target_slow else None
+        return [Noise.of(u, kind if u.condition.n >= drift.LEAST_ROWS else None) for u in panels]
 
     def _is_informative(self, rows: Integers, condition: Condition) -> bool:
         if condition.freedom < 1:
             return False
-        return bool(orthonormal(condition.left_of(self._target.values[:, rows])[:, None]).any())
+        return bool(gram_schmidt(condition.left_of(self._target.values[:, rows])[:, None]).any())
 
     def _judge_order(self, is_declared: bool) -> None:
         """The rows are a series if the target and what it leaves of the cells both have memory."""

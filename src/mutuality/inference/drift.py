@@ -1,7 +1,7 @@
 """Rows of a map that follow each other in time: how to tell, and how to test them all the same.
 
 One filter takes most of the memory out of both sides, and the target moves in long stretches.
-Each correlation is then divided by the spread that the remaining memory gives it.
+`inference/studentising.py` allows for the memory that is left.
 """
 
 import math
@@ -9,10 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, ndimage
 
 from mutuality.arrays import Floats, Rows
-from mutuality.inference.panels import Panel, Singles
 from mutuality.inference.partialling import Condition
 
 LEAST_ROWS = 20  # fewer show no memory
@@ -20,10 +18,6 @@ LEAST_ROWS = 20  # fewer show no memory
 _BEYOND_CHANCE = 3.5  # standard errors, which chance reaches once in 4,000
 _FARTHEST = 8  # lag, up to which a faint drift adds up
 _STRETCHES = 6
-_STEEPEST = 4.0  # a random walk's power at the slowest frequency, over that at the next
-_FAINT = 0.5  # of white noise: about the power of a drift that goes unseen
-_SAMPLE = 512  # cells, from which the spectrum is taken
-_LEAST_POWER = 1e-12
 
 
 class Memory(NamedTuple):
@@ -66,44 +60,6 @@ class WhitenedCondition(Condition):
 
     def _basis(self, most: int) -> Floats:
         return whitened(super()._basis(most), self._memory)
-
-
-class Spectrum(NamedTuple):
-    """The cells' power at each frequency along the rows, relative to that of white noise.
-
-    Cuts make a target rougher, so it would match slow cells less often than the true one does.
-    Studentising evens that out (Romano and Tirlea, 2022).
-    """
-
-    power: Singles
-
-    @classmethod
-    def of(cls, panel: Panel, is_series: bool) -> "Spectrum":
-        varying = np.flatnonzero(panel.vary())
-        cells, target = panel.cells[0, varying[:: 1 + len(varying) // _SAMPLE]], panel.target.values
-        if not len(cells):
-            return cls(np.ones(panel.condition.n, np.float32))
-        whole, left = (
-            np.square(fft.dct(one, norm="ortho")).mean(axis=0)
-            for one in (cells, cells - cells @ target.T @ target)
-        )
-        # An effect adds power at the target's frequencies, and fitting it removes a drift's too.
-        # So the power counts only as far as the residuals at the next frequencies bear it out.
-        near = ndimage.maximum_filter1d(left, 3)
-        if is_series:
-            most = _STEEPEST * near
-        else:  # white but for a trace, of which a few cells are poor evidence
-            white = left.mean()
-            belief = 1 / (1 + left.var() / ((_FAINT * white) ** 2 + _LEAST_POWER))
-            most = white + _STEEPEST * belief * (near - white).clip(0)
-            whole = whole.clip(white)
-        power = np.minimum(whole, most) + _LEAST_POWER
-        return cls((power / power.mean()).astype(np.float32))
-
-    def spreads(self, targets: Singles) -> Singles:
-        """Of the correlations with these functions of unit length, by chance. It is 1 for white."""
-        variances = np.square(fft.dct(targets, norm="ortho")) @ self.power
-        return np.asarray(np.sqrt(variances.clip(_LEAST_POWER)))
 
 
 class Stretches(NamedTuple):

@@ -4,7 +4,6 @@ They are orthonormal, so one matrix product gives the correlations of all cells,
 rearrangements of the target at once.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +14,7 @@ from mutuality.arrays import Flags, Floats, Integers, Rows
 from mutuality.inference.functions import Functions, Tier
 from mutuality.inference.partialling import Condition
 from mutuality.kernels.bases import cosines
+from mutuality.models.components import gram_schmidt
 
 Singles: TypeAlias = NDArray[np.float32]  # which halve the memory and the time of the products
 
@@ -39,7 +39,7 @@ class Panel(NamedTuple):
     def empty(cls, size: int, target: Functions, condition: Condition) -> "Panel":
         shape = size, condition.n
         cells = np.empty((len(TIERS_OF_CELL), *shape), np.float32)
-        left = orthonormal(condition.left_of(target.values)[:, None])[:, 0]
+        left = gram_schmidt(condition.left_of(target.values)[:, None])[:, 0]
         return cls(cells, np.ones(shape, np.bool_), target._replace(values=left), condition)
 
     @property
@@ -62,7 +62,7 @@ class Panel(NamedTuple):
         trends = moved[self.target.tiers == Tier.TREND]
         modified = [one * trend for one in self.condition.modifiers for trend in trends]
         functions = np.array([*moved, *modified[:_MOST_MODIFIED]])
-        return orthonormal(_left_of(self.condition, functions)).astype(np.float32, order="C")
+        return gram_schmidt(_left_of(self.condition, functions)).astype(np.float32, order="C")
 
     def shares(self, targets: Singles, cells: slice | Integers) -> Singles | None:
         """Of each target function's variance, on each cell's own rows. None if those are all."""
@@ -95,19 +95,6 @@ def functions_of_cells(scores: Floats, present: Flags, condition: Condition) -> 
     left *= np.sqrt(present.sum(axis=1, keepdims=True) / np.where(is_spent, np.inf, squares))
     shapes = shapes_of(left, TIERS_OF_CELL.tolist().count(Tier.WAVES))
     return left_on(present, condition, np.array(shapes))
-
-
-def orthonormal(functions: Floats | Sequence[Floats]) -> Floats:
-    """Of (function, case, row): what each adds to those before it, at unit length, or else 0."""
-    found = np.array(functions)
-    for place in range(len(found)):
-        function = found[place]
-        if place:
-            along = np.einsum("fcr,cr->fc", found[:place], function)
-            function -= np.einsum("fc,fcr->cr", along, found[:place])
-        squares = np.einsum("cr,cr->c", function, function)
-        function /= np.sqrt(np.where(squares > _NOTHING_LEFT, squares, np.inf))[:, None]
-    return found
 
 
 def _left_of(condition: Condition, functions: Floats) -> Floats:

@@ -22,7 +22,7 @@ from mutuality.inference.functions import Functions, Tier, flags_of, functions_o
 from mutuality.kernels.bases import cosines
 from mutuality.kernels.scores import normal_quantiles
 from mutuality.models.cells import halve
-from mutuality.models.components import orthonormal
+from mutuality.models.components import gram_schmidt, orthonormal
 from mutuality.parallel import Workers
 from mutuality.progress import Tick
 
@@ -118,7 +118,7 @@ class Screen:
         if not present.all():  # a gap gets the mean
             means = (functions * present).sum(axis=2, keepdims=True) / rows.clip(1)[:, None]
             functions = (functions - means) * present
-        functions = _in_turn(self._residuals(functions) * present)
+        functions = gram_schmidt(self._residuals(functions) * present, _NOTHING_LEFT * len(bins.T))
         # The spread that the products show, or that independent residuals would if that is more.
         squares, probed = functions**2, self._squared.T
         usual = squares.sum(axis=2, keepdims=True) * (present @ probed) / rows.clip(1)[:, None]
@@ -196,16 +196,6 @@ def _basis(condition: Functions, flags: Floats, means: Floats) -> Floats:
     functions = np.vstack([condition.of(tier) for tier in tiers])
     most = max(flags.shape[1] // _ROWS_PER_FUNCTION, len(condition.of(Tier.TREND)))
     return orthonormal(np.vstack([flags, means, functions[:most]]))
-
-
-def _in_turn(functions: Floats) -> Floats:
-    """Make each candidate's functions orthonormal, by Gram and Schmidt. A spent one becomes 0."""
-    for place in range(len(functions)):
-        function, earlier = functions[place], functions[:place]
-        function -= np.einsum("fc,fcr->cr", np.einsum("fcr,cr->fc", earlier, function), earlier)
-        squares = np.einsum("cr,cr->c", function, function)[:, None]
-        function *= (squares > _NOTHING_LEFT * function.shape[1]) / np.sqrt(squares + _NOTHING_LEFT)
-    return functions
 
 
 def _between_bins(trends: Floats, bins: Integers, present: Flags) -> tuple[Floats, Floats]:

@@ -45,6 +45,21 @@ def orthonormal(functions: Floats) -> Floats:
     return np.asarray((directions[:, kept] / np.sqrt(variances[kept])).T @ functions)
 
 
+def gram_schmidt(functions: Floats, least: float = 1e-9) -> Floats:
+    """Of (function, case, row): what each adds to those before it, at unit length.
+
+    One whose sum of squares is then `least` or less becomes 0.
+    """
+    found = np.array(functions)
+    for place in range(len(found)):
+        function, earlier = found[place], found[:place]
+        if place:
+            function -= np.einsum("fc,fcr->cr", np.einsum("fcr,cr->fc", earlier, function), earlier)
+        squares = np.einsum("cr,cr->c", function, function)
+        function /= np.sqrt(np.where(squares > least, squares, np.inf))[:, None]
+    return found
+
+
 def bumps(points: Floats, most: int = MOST_COMPONENTS) -> Floats:
     """Wide Gaussian kernels, centred on the first rows, which must be a random subset."""
     landmarks = points[

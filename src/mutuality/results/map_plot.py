@@ -82,6 +82,9 @@ def draw(
     is_found = None if drawn.is_found is None else drawn.is_found[places]
     part = Drawn(drawn.values[places], drawn.stderr[places], is_found, *drawn[3:])
     shown = axes[len(places) :]
+    if [axis.is_ordered for axis in shown] == [True, False]:  # time runs across, not up
+        flipped = None if is_found is None else is_found.T
+        part, shown = Drawn(part.values.T, part.stderr.T, flipped, *drawn[3:]), shown[::-1]
     ax = _course(part, shown[0], ax) if len(shown) == 1 else _image(part, shown[0], shown[1], ax)
     chosen = (f"{u.label}: {u.text(i)}" for u, i in zip(axes, places, strict=False))
     ax.set_title(", ".join(chosen), loc="left", size="medium", **AS_TEXT)
