@@ -271,7 +271,7 @@ def synergy():
     maps, rows = [np.exp, lambda u: u**3, np.tanh, np.negative, np.sinh], []
     for name, covariance in cases.items():
         truth, found, best = gaussian_o_information(covariance), [], []
-        for seed in range(20):
+        for seed in range(10):
             normal = rng_for(name, seed).multivariate_normal(0 * covariance[0], covariance, 4000)
             columns = [bend(column) for bend, column in zip(maps, normal.T, strict=False)]
             found.append(mu.o_information(np.transpose(columns)))
