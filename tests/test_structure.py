@@ -442,3 +442,9 @@ def test_a_refusal_names_the_row_and_the_way_out(rng):
     ):
         mu.lagged_mutual_info(x, y)
     assert mu.lagged_mutual_info(x, y, lags=1, time=False).n[0] == 99
+
+
+def test_effects_of_opposite_signs_do_not_cancel(rng):
+    subject, (x, noise) = np.arange(12).repeat(150), rng.normal(size=(2, 1800))
+    y = np.where(subject % 2, 0.5, -0.5) * x + noise + subject
+    assert mu.mutual_info(x, y, groups=subject).value == pytest.approx(0.112, abs=0.03)

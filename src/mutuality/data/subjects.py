@@ -1,6 +1,7 @@
 """Turns a query on grouped rows into queries on independent rows, which any estimator takes."""
 
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ class Within(NamedTuple):
 def within_groups(dataset: Dataset, query: Batch, takes_labels: bool) -> Within:
     """On the query's rows, with the groups' levels subtracted, which is quick.
 
-    Where that would leave some of their differences, or bend a relation, the group is given.
+    The group is given where that would leave differences, bend a relation or pool unlike ones.
     """
     rows, columns = dataset.rows(query.rows), query.columns[0].tolist()
     groups, places = groups_on(dataset, rows), list(range(len(columns)))
@@ -73,8 +74,15 @@ def within_groups(dataset: Dataset, query: Batch, takes_labels: bool) -> Within:
             for kept, one in zip(is_kept, sizes, strict=True)
         ]
         is_needed = all(any(differs[p] for p in side) for side in (x, y)) or bool(given and centred)
-        if is_needed or any(
+        is_needed = is_needed or any(
             _bends(values[p], values[q], groups) for p in centred for q in (y if p in x else x)
+        )
+        numbers = [
+            [p for p in side if not own.is_category[p] or own.level_counts[p] == 2]
+            for side in (x, y)
+        ]
+        if is_needed or any(
+            _slopes_differ(values[p], values[q], groups) for p, q in product(*numbers)
         ):
             return Within(*given_the_group(own, Batch.of(x, y, given), groups))
     counts = np.bincount(groups)[groups]
@@ -127,3 +135,16 @@ def _bends(x: Floats, y: Floats, groups: Integers) -> bool:
         for u in (functions[:1], functions)
     )
     return stands_out((line - curve) * freedom / max(curve, 1e-300), _WAVES, freedom)
+
+
+def _slopes_differ(x: Floats, y: Floats, groups: Integers) -> bool:
+    """Whether y follows x in another way in each group, so that the pooled rows would hide it."""
+    x, y = less_means(x, groups), less_means(y, groups)
+    of_x, of_y, products = (np.bincount(groups, one) for one in (x * x, y * y, x * y))
+    sizes = np.bincount(groups)
+    if np.count_nonzero(vary := (of_x * of_y > 0) & (sizes > 3)) < 2:
+        return False
+    correlations = (products[vary] / np.sqrt(of_x * of_y)[vary]).clip(-0.999999, 0.999999)
+    scores, weights = np.arctanh(correlations), sizes[vary] - 3  # by Fisher's z
+    statistic = weights @ np.square(scores - np.average(scores, weights=weights))
+    return stands_out(float(statistic), len(scores) - 1, int(weights.sum()))
