@@ -75,3 +75,9 @@ def test_a_sparse_table_loses_the_same_rows(rng):
     assert found.n.tolist() == [150] * 12
     assert found.values == pytest.approx(expected.values)
     assert mu.select_features(twice, target, n_features=1).n.tolist() == [150]
+
+
+def test_a_big_customer_counts_once_and_shared_zeros_stay(rng):
+    x, y = rng.normal(size=(2, 100)).repeat([60, 30, *[5] * 98], axis=1)
+    assert mu.mutual_info(x, y).n == 100
+    assert mu.mutual_info(np.r_[x, np.zeros(50)], np.r_[y, np.zeros(50)]).n == 150

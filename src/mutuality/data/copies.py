@@ -122,10 +122,23 @@ def _copies(
             return none
         if len(columns) > 1 and not _repeat_together(dataset, columns, numbers, rows):
             return none
+        large = np.flatnonzero((sizes > 1) & ~are_copies)
+        are_copies[large] = ~_are_atoms(dataset, numbers, distinct[large])
     is_copy = np.empty(len(rows), np.bool_)
     is_copy[keys.order] = are_copies.repeat(sizes)
     is_copy[firsts] = False
     return is_copy
+
+
+def _are_atoms(dataset: Dataset, numbers: list[int], rows: Integers) -> Flags:
+    """Whether each row is at zero or at a limit in every column, where real values pile up."""
+    are_atoms = np.ones(len(rows), np.bool_)
+    for column in numbers:
+        values, _, codes = dataset.levels(column)
+        if len(values):
+            own = codes[rows]
+            are_atoms &= (own <= 0) | (own == len(values) - 1) | (values[own] == 0)
+    return are_atoms
 
 
 def _hashes(dataset: Dataset, columns: Sequence[int], rows: Integers) -> Hashes:
