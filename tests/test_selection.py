@@ -96,3 +96,10 @@ def test_an_estimator_that_refuses_every_feature_says_why():
     table = np.random.default_rng(7).normal(size=(20, 4))
     with pytest.raises(ValueError, match="too few rows"):
         mu.select_features(table[:, 1:], table[:, 0], 2, estimator=mu.estimators.KSG(k=30))
+
+
+def test_a_label_beats_the_numbered_code_that_starts_with_it(rng):
+    household = rng.integers(400, size=1000)
+    region = rng.integers(4, size=400)[household]
+    table = {"code": region * 10_000 + household, "region": region.astype(str)}
+    assert mu.select_features(table, region % 2 == 0).features == ["region"]

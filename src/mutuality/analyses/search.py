@@ -175,7 +175,21 @@ class Search:
         merits = np.minimum(gains["value"] * shares, gains["value"])
         doubts = np.minimum(_CLEARLY * gains["stderr"], abs(merits) / 2)
         merits -= doubts * self._uniqueness(candidates)
-        return np.where(np.isnan(merits), -np.inf, merits)
+        merits = np.where(np.isnan(merits), -np.inf, merits)
+        # A label that tells as much as a finer column is what that column stands for.
+        best, fineness = merits.argmax(), self._uniqueness(candidates)
+        noise = np.hypot(gains["stderr"], gains["stderr"][best])
+        is_equal = (gains["value"] >= gains["value"][best] - noise) & (
+            gains["n"] >= gains["n"][best]
+        )
+        is_label = self._table.dataset.is_category[candidates]
+        return np.asarray(
+            np.where(
+                is_equal & is_label & (fineness < fineness[best]),
+                merits + abs(merits[best]),
+                merits,
+            )
+        )
 
     def _discounts(self, candidates: Integers) -> Floats:
         """A category predicts only where its levels recur, which a near-unique code's do not."""
