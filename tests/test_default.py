@@ -225,3 +225,24 @@ def test_an_area_that_many_alike_homes_share_is_no_code(rng):
     price = area[model] / 200 + np.linspace(-1.7, 1.7, 25)[district[model]] + noise
     found = mu.mutual_info(district[model].astype(str), price, given=np.c_[area[model], other])
     assert found.value > 0.2
+
+
+def test_a_bend_that_the_first_stage_saw_is_never_lost(rng):
+    z, own, other = rng.normal(size=(3, 40, 500))
+    values = [mu.mutual_info(*pair).value for pair in zip(z + own, z**2 + other, strict=True)]
+    assert min(values) > 0.015
+    assert np.mean(values) == pytest.approx(0.074, abs=0.02)
+
+
+@pytest.mark.parametrize("levels", [50, 700, 1500])
+def test_unrelated_labels_of_many_levels_are_quiet_and_hold_their_level(rng, levels):
+    labels = dict(enumerate(rng.integers(levels, size=(150, 2000)).astype(str)))
+    found = mu.rank_features(labels, rng.normal(size=2000), test=True)
+    assert np.quantile(np.abs(found.values), 0.95) < 0.002
+    assert 0.005 < np.mean(found.pvalues < 0.05) < 0.11
+
+
+def test_a_weak_label_of_fifty_levels_is_measured_closely(rng):
+    state, effects = rng.integers(50, size=4000), np.linspace(-0.35, 0.35, 50)
+    found = mu.mutual_info(state.astype(str), effects[state] + rng.normal(size=4000))
+    assert found.value == pytest.approx(math.log1p(effects.var()) / 2, abs=0.008)

@@ -11,6 +11,7 @@ from mutuality.estimators.auto.calibration import by_density
 from mutuality.estimators.auto.choice import CLEARLY, Candidate, Contest, best, settled
 from mutuality.estimators.auto.counting import by_counts, information_of_labels
 from mutuality.estimators.auto.curves import by_curve, by_network
+from mutuality.estimators.auto.first import at_least_moments
 from mutuality.estimators.auto.leaks import without_leak
 from mutuality.estimators.auto.linear import by_additive_effects, by_closed_form
 from mutuality.estimators.auto.pair import (
@@ -24,6 +25,7 @@ from mutuality.estimators.auto.reduction import fits_mixtures, rows_that_tell, s
 from mutuality.estimators.auto.summaries import by_summaries
 from mutuality.estimators.finding import Finding, Findings, total
 from mutuality.kernels.shrinkage import NEGLIGIBLE
+from mutuality.models.moments import WEAK
 from mutuality.models.views import numbers_in
 from mutuality.parallel import serial_blas
 
@@ -52,9 +54,12 @@ def find(batch: Sample) -> Findings:
             return Findings.of([find(sample).only() for sample in batch.sections()])
         return Findings.of([_measure_alone(batch, None)])
     found, are_final = measure_pairs(batch)
-    for query in np.flatnonzero(~are_final).tolist():
-        rows = slice(*batch.bounds[query : query + 2])
-        found.put(query, rows, _measure_alone(batch.section(query), found.at(query, rows)))
+    values = np.add.reduceat(found.local, batch.bounds[:-1]) / np.diff(batch.bounds)
+    for query in np.flatnonzero(~are_final | (values < WEAK)).tolist():
+        rows, sample = slice(*batch.bounds[query : query + 2]), batch.section(query)
+        own = found.at(query, rows)
+        own = own if are_final[query] else _measure_alone(sample, own)
+        found.put(query, rows, at_least_moments(own, sample))
     return found
 
 

@@ -19,6 +19,7 @@ from mutuality.kernels.moments.fine import (
 )
 from mutuality.kernels.moments.functions import (
     MOST_FUNCTIONS,
+    TIER_OF_NUMBER,
     TIERS,
     Functions,
     make_functions,
@@ -41,6 +42,7 @@ CHANCE = 2.9  # the standard score from which a shell counts: chance reaches it 
 _WORTH_A_LOOK = 1.0  # the score of the cells, from which a dearer statistic is tried too
 _CHANCE_PER_LOG = 1.3  # for a table, the squared score over the log of its freedom
 _RARE = 5.0  # the excess kurtosis of a flag on a tenth of the rows
+_LEAST_SPARE_ROWS = 50  # beyond the first of each label, for χ² to hold
 _SMALL_TABLE = 20  # degrees of freedom, up to which counting is as precise as anything
 
 
@@ -99,7 +101,7 @@ def measure_pairs(
     outcomes: Floats,
     local: Floats,
 ) -> None:
-    """The same by moments, unless a column is constant or a category of many levels."""
+    """The same by moments, unless a column is constant, or has many labels against labels."""
     most, rows = functions.values.shape[1], columns.codes.shape[1]
     table, ends = np.empty((most, most), np.int32), np.empty(rows, np.int64)
     pointwise = np.empty((most * (len(local) > 0), most))
@@ -114,7 +116,9 @@ def measure_pairs(
         y = _with_functions(columns, second, first, binned, functions, 1, ends)
         if not (functions.number[x] and functions.number[y]):
             if functions.number[y] and not columns.is_category[second] and binned.bins[x] != 1:
-                _of_many_labels(columns, first, second, binned, functions, y, outcomes[pair], local)
+                _of_many_labels(
+                    columns, first, second, binned, functions, y, shells, outcomes[pair], local
+                )
             continue
         if columns.is_category[second] and binned.bins[x] == 2:
             first, second, x, y = second, first, y, x
@@ -253,10 +257,11 @@ def _of_many_labels(
     binned: Binned,
     functions: Functions,
     slot: int,
+    shells: Floats,
     outcome: Floats,
     local: Floats,
 ) -> None:
-    """Answer 0 if the means of the numbers' functions differ between labels only by chance."""
+    """An analysis of variance of the numbers' functions. Each shell counts beyond chance."""
     order, n = columns.order[labels, : columns.present[labels]], binned.n[slot]
     codes, values, bin_of = columns.codes[labels], functions.values[slot], binned.bin_of[slot]
     squares, sums, size, levels = broadcast(0.0), broadcast(0.0), 0, 0
@@ -267,18 +272,28 @@ def _of_many_labels(
         if size and (place + 1 == len(order) or codes[order[place + 1]] != codes[row]):
             squares, levels = squares + sums * sums / float(size), levels + 1
             sums, size = broadcast(0.0), 0
-    if not 1 < levels <= n / ROWS_PER_RUN:
+    if levels < 2 or n - levels < _LEAST_SPARE_ROWS:
         return
-    statistics, total = np.empty(LANES), 0.0
-    store(statistics, 0, squares)
+    # The total is fixed, so a sum between so many labels varies less than a χ² variable.
+    statistics, stretch = np.empty(LANES), n / (n - levels)
+    store(statistics, 0, squares * (stretch * (n - 1) / n))
+    for tier in range(TIERS):
+        shells[STATISTIC, tier] = shells[FREEDOM, tier] = shells[UNCOUNTED, tier] = 0.0
     for function in range(functions.number[slot]):
-        total += statistics[function]
-        if share_beyond_chance(total, (function + 1.0) * (levels - 1), CHANCE):
-            return
-    outcome[N], outcome[NOISE] = n, math.sqrt((levels - 1) / 2) / n
-    outcome[STDERR] = outcome[NOISE]
+        shells[STATISTIC, TIER_OF_NUMBER[function]] += statistics[function]
+        shells[FREEDOM, TIER_OF_NUMBER[function]] += (levels - 1) * stretch
+    value = 0.0
+    for tier in range(TIERS):
+        statistic, freedom = shells[STATISTIC, tier], shells[FREEDOM, tier]
+        share = share_beyond_chance(statistic, freedom, CHANCE)
+        value -= math.log1p(-min(share * (statistic - freedom) / n, 0.99)) / 2
+        if functions.kurtosis[slot, 0] < 1:  # or else a few rows would decide the tail
+            outcome[SHELLS + tier], outcome[FREEDOMS + tier] = statistic, freedom
+    outcome[N], outcome[VALUE], outcome[NOISE] = n, value, math.sqrt(shells[FREEDOM, 0] / 2) / n
+    outcome[STDERR] = math.sqrt(2 * value / n + outcome[NOISE] ** 2)
+    outcome[IS_BOUND] = levels > n / ROWS_PER_RUN
     for row in range(len(local)):
-        local[row] = 0.0
+        local[row] = value
 
 
 @inlined
