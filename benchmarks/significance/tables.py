@@ -14,7 +14,8 @@ from benchmarks.report import print_table, rng_for, run_all
 from benchmarks.sets import related
 
 SETTINGS = {"test": True, "workers": 1, "progress": False}
-LEVELS, COLUMNS, TABLES = (0.05, 0.01, 0.001), 100, 10
+LEVELS, COLUMNS = (0.05, 0.01, 0.001), 100
+TABLES = {100: 1, 2000: 10}  # by their rows. Short ones are resampled, which is slow
 POWER_LEVELS, POWER_ROWS, TRIALS = (0.05, 0.01), (100, 500), 200
 
 # Each draws one column, and its parameters too.
@@ -55,7 +56,7 @@ def any_kind(rng, n):
 
 def level_row(name, n):
     rng, draw, pvalues = rng_for("table level", name, n), UNRELATED.get(name, any_kind), []
-    for _ in range(TABLES):
+    for _ in range(TABLES[n]):
         table = {column: draw(rng, n) for column in range(COLUMNS)}
         pvalues.append(mu.pairwise(table, **SETTINGS).pvalues[np.triu_indices(COLUMNS, 1)])
     pvalues = np.concatenate(pvalues)
@@ -81,7 +82,7 @@ def power_row(name, trials):
 
 def print_level():
     kinds = [*UNRELATED, "all of these, mixed"]
-    jobs = [partial(level_row, name, n) for name in kinds for n in (100, 2000)]
+    jobs = [partial(level_row, name, n) for name in kinds for n in TABLES]
     header = ["Unrelated columns", "n", "Pairs", *(f"p ≤ {level}" for level in LEVELS)]
     print_table(header, run_all({"": jobs})[""])
 

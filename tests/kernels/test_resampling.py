@@ -75,12 +75,10 @@ def drifts(ranks):
     def bends(lag):
         return np.mean((ranks[2 * lag :] - 2 * ranks[lag:-lag] + ranks[: -2 * lag]) ** 2)
 
-    if 2.25 * bends(1) * len(own := ranks[:-2] - 1) >= 6 * (
-        own @ own - own.sum() ** 2 / len(ranks)
-    ):
+    if 2 * bends(1) * len(own := ranks[:-2] - 1) >= 6 * (own @ own - own.sum() ** 2 / len(ranks)):
         return False
-    for lag in (2, 3, 5, 8, 12, 18, 27, 41, 62, 93):
-        if 20 * lag <= len(ranks) and bends(lag) > 2.25 * bends(1):
+    for lag in (2, 3, 5, 8, 12, 18, 27, 41, 62, 93, 140):
+        if 10 * lag <= len(ranks) and bends(lag) > 2 * bends(1):
             steps = np.convolve(ranks, np.repeat([1, -1], lag), "valid")
             return np.abs(steps).mean() > 0.72 * np.sqrt(np.mean(steps**2))
     return False

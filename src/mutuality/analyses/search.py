@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -70,10 +70,12 @@ class Search:
             terms.append(self._terms(np.array([found[0]]), criterion))
             self.picked.append(found[0])
         self._estimate([*chain(*terms)], self._seed)  # all at once, which keeps every worker busy
-        if not self.picked and self._refused and not len(self._unpicked()):
-            raise ValueError(self.notes[0])
-        gains = [self._gains(own, self._seed)[0] for own in terms]
+        gains = (self._gains(own, self._seed)[0] for own in terms)
         picks = [Pick(one["value"], one["n"], p) for one, p in zip(gains, pvalues, strict=True)]
+        picks = list(takewhile(lambda pick: math.isfinite(pick.gain), picks))  # a note says why
+        if not picks and (self.picked or (self._refused and not len(self._unpicked()))):
+            raise ValueError(self.notes[0])
+        del self.picked[len(picks) :]
         total = sum(max(pick.gain, 0.0) for pick in picks)
         if criterion == "cmi" and total > 0 and total > (entropy := self._entropy()):
             return [pick._replace(gain=pick.gain * entropy / total) for pick in picks]
