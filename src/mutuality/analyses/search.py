@@ -184,14 +184,9 @@ class Search:
         is_equal = (gains["value"] >= gains["value"][best] - noise) & (
             gains["n"] >= gains["n"][best]
         )
-        is_label = self._table.dataset.is_category[candidates]
-        return np.asarray(
-            np.where(
-                is_equal & is_label & (fineness < fineness[best]),
-                merits + abs(merits[best]),
-                merits,
-            )
-        )
+        is_coarser = self._table.dataset.is_category[candidates] & (fineness < fineness[best])
+        merits[is_equal & is_coarser] += abs(merits[best])
+        return merits
 
     def _discounts(self, candidates: Integers) -> Floats:
         """A category predicts only where its levels recur, which a near-unique code's do not."""
