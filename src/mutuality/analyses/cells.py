@@ -39,7 +39,6 @@ class _Rough(NamedTuple):
 
     value: Floats
     stderr: Floats
-    differs: Flags  # between subjects
     parts: Floats
 
 
@@ -119,14 +118,13 @@ def estimate_cells(
         if epochs.are_pairs:
             _for_each(first_stage, epochs.parts(still_open()), execution, "Estimating")
         budget = 0 if exact is False else _affordable_cells(epochs)
-        if len(cells := still_open()) > budget or len(panels) > 1:
+        if len(cells := still_open()) > budget:
             rough = _approximations(epochs, design, panels, counts, cells, execution)
-            # The default estimator fits one effect for all subjects, so opposite signs cancel.
-            taken = cells[rough.differs[cells] | (not budget)]
-            adopt(taken, rough.value[taken], rough.stderr[taken])
-            if len(cells := still_open()) > budget:
+            if budget:
                 in_full(cells[representatives(rough.parts[cells], budget)])
                 adopt(*_calibrated(rough, cells, answers))
+            else:
+                adopt(cells, rough.value[cells], rough.stderr[cells])
     in_full(still_open())
     if count := np.count_nonzero(found.is_approximate):
         notes.append(
@@ -155,12 +153,10 @@ def _approximations(
     execution: Execution,
 ) -> _Rough:
     targets, size = [panel.targets() for panel in panels], epochs.size
-    rough = _Rough(
-        np.zeros(size), np.zeros(size), np.zeros(size, np.bool_), np.zeros((size, TERMS + 1))
-    )
+    rough = _Rough(np.zeros(size), np.zeros(size), np.zeros((size, TERMS + 1)))
 
     def job(cells: Integers) -> None:
-        value, stderr, differs, parts = approximate(panels, targets, cells)
+        value, stderr, parts = approximate(panels, targets, cells)
         if design.is_between:  # from what a group's mean tells to what one of its rows does
             share, of_means = design.between_share[cells], value
             value = -np.log1p(share * np.expm1(-2 * of_means)) / 2
@@ -171,7 +167,7 @@ def _approximations(
             gaps = np.fmax(_estimates(KSG(), epochs, cells, execution)["value"] - value, 0)
             noises = np.sqrt(_KSG_NOISE / counts.rows[cells])
             value = value + gaps * list(map(trust_in, gaps, noises))
-        rough.value[cells], rough.stderr[cells], rough.differs[cells] = value, stderr, differs
+        rough.value[cells], rough.stderr[cells] = value, stderr
         rough.parts[cells] = np.column_stack([parts, value - parts.sum(axis=1)])
 
     _for_each(job, epochs.parts(wanted), execution, "Approximating")

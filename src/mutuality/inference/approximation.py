@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from mutuality.arrays import Flags, Floats, Integers
+from mutuality.arrays import Floats, Integers
 from mutuality.inference.functions import Tier
 from mutuality.inference.panels import TIERS_OF_CELL, Panel, Singles, functions_of_cells
 from mutuality.inference.partialling import Condition
@@ -26,7 +26,6 @@ _LEAST_LEFT = 1e-4  # of a variance, as ranks resolve no finer
 class Approximation(NamedTuple):
     value: Floats
     stderr: Floats
-    differs: Flags  # whether the subjects' effects differ beyond chance, as in their sign
     parts: Floats  # of the value, as (cell, term)
 
 
@@ -49,17 +48,16 @@ def approximate(
     gain = (weights[:, None] * gains).sum(axis=0)
     shares = _shares(gain, freedom, left)
     value, variance = (shares * gain).sum(axis=0), (shares * freedom).sum(axis=0) / (2 * left**2)
-    differs = np.zeros(len(cells), np.bool_)
     if len(panels) > 1:
         # One effect for all is far more precise, as long as the subjects agree with it.
         common = approximate(*_pooled(panels, targets, cells), np.arange(len(cells)))
         trust = _beyond_chance(value - common.value, (shares * freedom).sum(axis=0), left)
         spread = np.square(weights * ((shares * gains).sum(axis=1) - value)).sum(axis=0)
-        value, differs = common.value + trust * (value - common.value), trust > 0
+        value = common.value + trust * (value - common.value)
         stderr = np.sqrt(trust * spread * len(panels) / (len(panels) - 1))
-        return Approximation(value, np.maximum(stderr, common.stderr), differs, common.parts)
+        return Approximation(value, np.maximum(stderr, common.stderr), common.parts)
     stderr = np.sqrt(variance + 2 * value.clip(0) / left)
-    return Approximation(value, stderr, differs, (shares * gain).T)
+    return Approximation(value, stderr, (shares * gain).T)
 
 
 def _terms(panel: Panel, targets: Singles, cells: Integers) -> _Terms:
