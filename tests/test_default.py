@@ -246,3 +246,11 @@ def test_a_weak_label_of_fifty_levels_is_measured_closely(rng):
     state, effects = rng.integers(50, size=4000), np.linspace(-0.35, 0.35, 50)
     found = mu.mutual_info(state.astype(str), effects[state] + rng.normal(size=4000))
     assert found.value == pytest.approx(math.log1p(effects.var()) / 2, abs=0.008)
+
+
+def test_a_condition_may_be_constant_on_the_only_rows_that_can_be_compared(rng):
+    site = np.r_[np.arange(20).repeat(2), np.arange(20, 180)].astype(str)
+    dose = np.r_[np.full(40, 3.0), rng.normal(size=160)]
+    x, y, age = rng.normal(size=(3, 200))
+    found = mu.mutual_info(x, y, given={"site": site, "dose": dose, "age": age})
+    assert abs(found.value) < 3 * found.stderr + 0.05

@@ -129,6 +129,9 @@ def _removal(
 
     It is fitted on a sample of these columns alone, so every query that has them gets the same.
     """
+    inputs = [column for column in inputs if np.ptp(column.unspread())]
+    if not (inputs and np.ptp(target.unspread())):  # on the rows that have others to compare with
+        return None
     rows = sample.rows.argsort()
     digests = [_digest(column, rows) for column in inputs]
     inputs = [inputs[place] for place in sorted(range(len(inputs)), key=digests.__getitem__)]
