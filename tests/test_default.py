@@ -249,8 +249,8 @@ def test_a_weak_label_of_fifty_levels_is_measured_closely(rng):
 
 
 def test_a_condition_may_be_constant_on_the_only_rows_that_can_be_compared(rng):
-    site = np.r_[np.arange(20).repeat(2), np.arange(20, 180)].astype(str)
-    dose = np.r_[np.full(40, 3.0), rng.normal(size=160)]
+    site = np.r_[np.arange(3).repeat(2), np.arange(3, 197)].astype(str)
+    dose = np.r_[np.full(6, 3.0), rng.normal(size=194)]
     x, y, age = rng.normal(size=(3, 200))
-    found = mu.mutual_info(x, y, given={"site": site, "dose": dose, "age": age})
+    found = mu.mutual_info(x, y, given={"site": site, "dose": dose, "age": age, "arm": np.arange(200) % 4})
     assert abs(found.value) < 3 * found.stderr + 0.05
