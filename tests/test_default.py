@@ -252,5 +252,15 @@ def test_a_condition_may_be_constant_on_the_only_rows_that_can_be_compared(rng):
     site = np.r_[np.arange(3).repeat(2), np.arange(3, 197)].astype(str)
     dose = np.r_[np.full(6, 3.0), rng.normal(size=194)]
     x, y, age = rng.normal(size=(3, 200))
-    found = mu.mutual_info(x, y, given={"site": site, "dose": dose, "age": age, "arm": np.arange(200) % 4})
+    found = mu.mutual_info(
+        x, y, given={"site": site, "dose": dose, "age": age, "arm": np.arange(200) % 4}
+    )
     assert abs(found.value) < 3 * found.stderr + 0.05
+
+
+def test_a_trait_of_the_sites_may_stand_beside_their_label(rng):
+    site, arm = rng.integers([[30], [3]], size=(2, 600))
+    given = {"site": site.astype(str), "altitude": rng.normal(size=30)[site]}
+    found = mu.mutual_info(arm.astype(str), arm + rng.normal(size=600), given=given)
+    assert found.value == pytest.approx(0.25, abs=0.08)
+    assert abs(mu.mutual_info(arm.astype(str), given["altitude"] ** 2, given=given).value) < 0.01

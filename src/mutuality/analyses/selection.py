@@ -13,7 +13,7 @@ from mutuality.data.tables import read_table
 from mutuality.data.variables import Categorical, NanPolicy
 from mutuality.engine.running import Execution
 from mutuality.estimators import Estimator, resolve
-from mutuality.parallel import Workers
+from mutuality.parallel import Workers, serial_blas
 from mutuality.results.tables import Selection
 from mutuality.settings import require_choice, require_integer, require_number, require_share
 
@@ -66,7 +66,7 @@ def select_features(
     require_number("base", base, above=1)
     if n_features is not None:
         require_integer("n_features", n_features, at_least=1)
-    with Workers(workers) as threads:
+    with Workers(workers) as threads, serial_blas:
         table = read_table(features, target, given, handling, threads, groups, time)
         table.joined_target()
         require_room(table.dataset.n, 1 + len(table.targets) + len(table.given))

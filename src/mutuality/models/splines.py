@@ -12,9 +12,9 @@ from mutuality.arrays import Floats
 
 Box: TypeAlias = tuple[tuple[int, float, bool], ...]  # sides, as (input, edge, is above)
 
-_KNOTS = 13  # quantiles that are tried on every input. The best is then placed exactly
-_MOST_ROWS, _MOST_INPUTS, _MOST_TERMS = 4000, 64, 64  # a step costs their product
+_KNOTS = 13  # quantiles that are tried on every input. The best is then placed more finely
 _FINE_KNOTS = 50  # on either side of it
+_MOST_ROWS, _MOST_INPUTS, _MOST_TERMS = 4000, 64, 64  # a step costs their product
 _ROWS_PER_TERM = 10
 _NOTHING_NEW = 1e-3  # of a function's square, once earlier terms are taken out
 

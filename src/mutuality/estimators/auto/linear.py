@@ -49,7 +49,7 @@ def by_additive_effects(sample: Sample, _: Contest) -> Offer | None:
     sides = (sample.x, sample.y), (sample.y, sample.x)
     if len(labels_in(sample.joint)) < 2:
         return None
-    effects = (_effects(side, other, sample) for side, other in sides if labels_in(other))
+    effects = (_effects(*pair, sample) for pair in sides if any(map(np.any, labels_in(pair[1]))))
     findings = list(filter(None, effects))
     return Offer(total([best(findings), information_of_labels(sample)])) if findings else None
 
@@ -62,9 +62,12 @@ def _effects(side: list[Column], other: list[Column], sample: Sample) -> Finding
     if not 0 < len(numbers) <= _VARIATES or freedom < _ROWS_PER_EFFECT * len(numbers):
         return None
     before = _residuals(stacked(scores_of(numbers)), known)
-    flags = _residuals(design(other, normal_scores, _MOST_VALUES // n // len(other)), known)
+    most_flags = _MOST_VALUES // n // len(other) + 1
+    flags = _residuals(design(other, normal_scores, most_flags), known)
     effects = orthonormal(flags)[-(freedom // _ROWS_PER_EFFECT) :]
     after = before - before @ effects.T @ effects
+    if len(orthonormal(after)) < len(numbers):  # nothing is left to compare with
+        return None
     (upper, of_upper), (lower, of_lower) = (
         _entropy(before, freedom),
         _entropy(after, freedom - len(effects)),
@@ -118,8 +121,7 @@ def _residuals(points: Floats, columns: list[Column]) -> Floats:
     points = centred(points, strata)
     if not (numbers := numbers_in(columns)):
         return points
-    inputs = centred(stacked(numbers), strata)
-    inputs = _solved(np.linalg.cholesky(inputs @ inputs.T), inputs)
+    inputs = orthonormal(centred(stacked(numbers), strata))
     return points - points @ inputs.T @ inputs
 
 
