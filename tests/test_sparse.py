@@ -105,7 +105,8 @@ def test_booleans_and_sparse_targets():
     found = mu.rank_features(sparse.csr_array(flags), sparse.coo_array(flags[:, 0]))
     assert_same(found, mu.rank_features(flags, flags[:, 0]))
     assert found.strength[0] == 1
-    assert mu.mutual_info(sparse.csr_array(flags)[:, [0]], flags[:, 0]).value == found.values[0]
+    single = mu.mutual_info(sparse.csr_array(flags)[:, [0]], flags[:, 0])
+    assert single.value == pytest.approx(found.values[0], rel=1e-12)  # summed in another order
 
 
 def test_selection_equals_that_of_the_dense_table():
