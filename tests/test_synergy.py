@@ -84,3 +84,10 @@ def test_a_constant_adds_nothing_and_sizes_are_checked(rng):
         mu.o_information(np.c_[x, y])
     with pytest.raises(ValueError, match="the limit is 100"):
         mu.o_information(np.ones((5, 101)))
+
+
+def test_walks_interact_only_through_their_steps(rng):
+    a, b, c, noise = rng.normal(size=(4, 800))
+    assert abs(mu.o_information(np.c_[a, b, c].cumsum(axis=0)).value) < 0.03
+    x, y, z = np.c_[a, c].cumsum(axis=0), b.cumsum(), (a + b + noise).cumsum()
+    assert mu.interaction_information(x, y, z).value == pytest.approx(0.144, abs=0.06)

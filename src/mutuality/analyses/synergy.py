@@ -9,13 +9,14 @@ import numpy as np
 
 from mutuality import limits
 from mutuality.analyses.single import estimate_fields, term
+from mutuality.data.adjusting import adjusted
 from mutuality.data.angles import Period
 from mutuality.data.arguments import read_query
 from mutuality.data.batch import Batch
 from mutuality.data.containers import split_columns
 from mutuality.data.dataset import Dataset
 from mutuality.data.handling import Duplicates, Handling, Rng, Serial, handling_of
-from mutuality.data.refine import refine
+from mutuality.data.refine import narrowed_to, refine
 from mutuality.data.variables import Categorical, NanPolicy, Role
 from mutuality.engine.answers import Pointwise, information
 from mutuality.estimators import Auto, Estimator, GaussianCopula, resolve
@@ -140,8 +141,14 @@ def _signed_sum(
         dataset, query = read_query(arguments, handling, threads, time=False)
         whole = Batch(query.columns, query.dimensions, 0)  # so that all terms get the same rows
         refined = refine(dataset, whole, method.needs, method.name, threads, reduces=False)
-        doubts = set[int]()
-        measure = partial(_measure, interactions_of(dataset), doubts)
+        doubts, columns = set[int](), refined[1].columns[0].tolist()
+        places = dict(zip(columns, columns, strict=True))
+        if len(columns) > 1 and refined[0].are_series(refined[1])[0]:
+            own, query = adjusted(*refined)
+            moved = query.columns[0].tolist() if query.lags is None else range(query.dimensions)
+            places = dict(zip(columns, moved, strict=False))
+            refined = narrowed_to(own, query, method.needs, method.name)
+        measure = partial(_measure, interactions_of(dataset), places, doubts)
         fields = estimate_fields(measure, *refined, method, threads, base, dataset.n)
     if doubts and not fields["lower_bound"]:
         ways = ("higher" if sign > 0 else "lower" for sign in sorted(doubts, reverse=True))
@@ -152,6 +159,7 @@ def _signed_sum(
 
 def _measure(
     interactions: list[_Interaction],
+    places: dict[int, int],
     doubts: set[int],
     dataset: Dataset,
     query: Batch,
@@ -160,15 +168,16 @@ def _measure(
 ) -> Pointwise:
     """Terms are summed row by row, so the error allows for what they share.
 
+    `places` has each column's number once trends are out.
     `doubts` gets the signs of those that are only lower bounds.
     """
-    varying = query.columns[0].tolist()
+    varying, _, times = query.by_role(query.columns[0].tolist())  # given where trends stay in
 
     def signed(one: _Term, estimator: Estimator = method) -> Finding:
-        x, y, given = ([column for column in side if column in varying] for side in one[1:])
+        x, y, given = ([places[c] for c in side if places.get(c) in varying] for side in one[1:])
         if not (x and y):
             return Finding(np.zeros(dataset.count(query.rows)), "")
-        found = term(dataset, query, x, y, estimator, workers, given).findings.only()
+        found = term(dataset, query, x, y, estimator, workers, given + times).findings.only()
         return found._replace(local=one.sign * found.local)
 
     if len(varying) < 2:

@@ -78,6 +78,8 @@ def _as_series(dataset: Dataset, query: Batch) -> tuple[Dataset, Batch]:
     roles = detrender.roles(x, y, given)
     own = with_cycles_noted(detrender.dataset(), [roles])
     columns = [column for side in roles for column in side]
+    if not query.y_size:  # back in the query's order
+        columns[: query.x_size] = [columns[place] for place in np.argsort(x + y)]
     rows, lags = own.complete_rows(columns), None
     if own.groups is not None and tally(groups_on(own, None)).max() == 2:  # too short for a memory
         own = _with_serial(own, False)
